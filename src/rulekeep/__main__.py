@@ -1,0 +1,5 @@
+import sys
+
+from rulekeep.cli.main import main
+
+sys.exit(main())

@@ -1,0 +1,7 @@
+"""Sizes past which rulekeep refuses at once."""
+
+FILE_BYTES = 4 * 1024 * 1024
+RULES = 5000
+BRACE_PATTERNS = 1000
+SKILL_BYTES = 100 * 1024 * 1024
+HEADER_BYTES = 64 * 1024
