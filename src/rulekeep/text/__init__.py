@@ -1,0 +1,1 @@
+"""Markdown, headers, globs, links and merging. No I/O."""

@@ -1,0 +1,75 @@
+"""A line diff whose cost stays near linear: lines that are unique on both sides anchor it."""
+
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher
+from typing import NamedTuple
+
+_EXHAUSTIVE_PAIRS = 250_000
+_COMPARED_CHARACTERS = 400
+
+
+class Hunk(NamedTuple):
+    """`old[start:end]` became `lines`."""
+
+    start: int
+    end: int
+    lines: Sequence[str]
+
+
+def hunks(old: Sequence[str], new: Sequence[str]) -> list[Hunk]:
+    found, old_done, new_done = [], 0, 0
+    for old_at, new_at in [*matches(old, new), (len(old), len(new))]:
+        if old_at > old_done or new_at > new_done:
+            found.append(Hunk(old_done, old_at, new[new_done:new_at]))
+        old_done, new_done = old_at + 1, new_at + 1
+    return found
+
+
+def matches(old: Sequence[str], new: Sequence[str]) -> list[tuple[int, int]]:
+    """The positions of the lines that both keep, in order."""
+    found: list[tuple[int, int]] = []
+    old_done, new_done = 0, 0
+    for old_at, new_at in [*_anchors(old, new), (len(old), len(new))]:
+        if old_at > old_done and new_at > new_done:
+            between = _match_between_anchors(old[old_done:old_at], new[new_done:new_at])
+            found += ((old_done + i, new_done + j) for i, j in between)
+        found.append((old_at, new_at))
+        old_done, new_done = old_at + 1, new_at + 1
+    return found[:-1]
+
+
+def similarity(one: str, other: str) -> float:
+    return SequenceMatcher(None, one[:_COMPARED_CHARACTERS], other[:_COMPARED_CHARACTERS], autojunk=False).ratio()
+
+
+def _anchors(old: Sequence[str], new: Sequence[str]) -> list[tuple[int, int]]:
+    """The longest run of unique lines that have the same order on both sides."""
+    old_counts, new_counts = Counter(old), Counter(new)
+    new_positions = {line: at for at, line in enumerate(new) if new_counts[line] == 1 == old_counts[line] and line}
+    pairs = [(at, new_positions[line]) for at, line in enumerate(old) if line in new_positions]
+    tails: list[int] = []
+    ends: list[int] = []
+    previous = []
+    for index, (_, new_at) in enumerate(pairs):
+        length = bisect_left(tails, new_at)
+        previous.append(ends[length - 1] if length else -1)
+        tails[length : length + 1], ends[length : length + 1] = [new_at], [index]
+    run, index = [], ends[-1] if ends else -1
+    while index >= 0:
+        run.append(pairs[index])
+        index = previous[index]
+    return run[::-1]
+
+
+def _match_between_anchors(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[int, int]]:
+    shorter = min(len(old), len(new))
+    head = next((at for at in range(shorter) if old[at] != new[at]), shorter)
+    tail = next((at for at in range(shorter - head) if old[-1 - at] != new[-1 - at]), shorter - head)
+    yield from ((at, at) for at in range(head))
+    old_rest, new_rest = old[head : len(old) - tail], new[head : len(new) - tail]
+    if 0 < len(old_rest) * len(new_rest) <= _EXHAUSTIVE_PAIRS:
+        for i, j, size in SequenceMatcher(None, old_rest, new_rest).get_matching_blocks():
+            yield from ((head + i + at, head + j + at) for at in range(size))
+    yield from ((len(old) - at, len(new) - at) for at in range(tail, 0, -1))

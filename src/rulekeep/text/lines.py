@@ -1,0 +1,115 @@
+"""Line-level views of Markdown that need no parser, for the paths where start-up time counts."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+_FENCE = re.compile(r"[\s>]*+(?:(?:[-*+]|\d{1,9}[.)]) ++)?(`{3,}+|~{3,}+)(.*)")
+_BACKTICKS = re.compile(r"`+")
+_WORD = re.compile(r"\w")
+_CONFLICT = re.compile(r"(<{7}|>{7})(?: |$)")
+
+
+def split_lines(text: str) -> list[str]:
+    """Lines without their ends. Unlike `str.splitlines`, form feeds and the like are text."""
+    return text.removesuffix("\n").split("\n") if text else []
+
+
+def join_lines(lines: Iterable[str]) -> str:
+    return "".join(line + "\n" for line in lines)
+
+
+def trimmed(text: str) -> str:
+    """Without blank lines at either end, and with one final newline."""
+    lines = split_lines(text)
+    filled = [number for number, line in enumerate(lines) if line.strip()]
+    return join_lines(lines[filled[0] : filled[-1] + 1]) if filled else ""
+
+
+def paragraphs(*parts: str) -> str:
+    """The parts that hold anything, with a blank line between them."""
+    return "\n".join(filter(None, map(trimmed, parts)))
+
+
+def scan_fences(lines: Iterable[str]) -> Iterator[tuple[str, bool]]:
+    """Each line, and whether it belongs to a fenced code block."""
+    fence = ""
+    for line in lines:
+        match = _FENCE.match(line) if "```" in line or "~~~" in line else None
+        if fence:
+            yield line, True
+            if match and match[1].startswith(fence) and not match[2].strip():
+                fence = ""
+        else:
+            fence = match[1] if match and not (match[1][0] == "`" and "`" in match[2]) else ""
+            yield line, bool(fence)
+
+
+def open_fence(text: str) -> str:
+    """The line that would close a code block which the text leaves open, or ""."""
+    lines = split_lines(text)
+    for closer in ("", "```", "~~~", "`" * 12, "~" * 12):
+        if not list(scan_fences([*lines, closer, "end"]))[-1][1]:
+            return closer
+    return ""
+
+
+def mask_code_spans(line: str) -> str:
+    """The line with each code span overwritten by backticks, so that offsets still hold."""
+    runs = list(_BACKTICKS.finditer(line))
+    closer: dict[int, int] = {}
+    latest: dict[int, int] = {}
+    for index in reversed(range(len(runs))):
+        if len(runs[index][0]) in latest:
+            closer[index] = latest[len(runs[index][0])]
+        latest[len(runs[index][0])] = index
+    parts, done, index = [], 0, 0
+    while index < len(runs):
+        if index in closer:
+            start, index = runs[index].start(), closer[index]
+            parts += [line[done:start], "`" * (runs[index].end() - start)]
+            done = runs[index].end()
+        index += 1
+    return "".join(parts) + line[done:]
+
+
+def mask_code(text: str) -> str:
+    """The text with all code overwritten by backticks. Same length, same lines."""
+    return "\n".join(
+        "`" * len(line) if fenced else mask_code_spans(line) if "`" in line else line
+        for line, fenced in scan_fences(text.split("\n"))
+    )
+
+
+def says_something(line: str) -> bool:
+    """False for blank lines, rulers and fences, which repeat in any document."""
+    return bool(_WORD.search(line)) and not _FENCE.match(line)
+
+
+def line_key(line: str) -> str:
+    """What stays the same when a line moves: not its spacing, nor its heading level."""
+    return " ".join(line.lstrip().lstrip("#").split())
+
+
+def line_keys(text: str) -> set[str]:
+    return {line_key(line) for line in split_lines(text) if says_something(line)}
+
+
+def share_in_common(one: str, other: str) -> float:
+    """The share of the shorter text's lines that the other text has too."""
+    ours, theirs = line_keys(one), line_keys(other)
+    return len(ours & theirs) / min(len(ours), len(theirs)) if ours and theirs else 0.0
+
+
+def conflict_marker_line(text: str) -> int | None:
+    """The line number at which an unfinished git merge begins."""
+    if "<<<<<<<" not in text:
+        return None
+    opened = None
+    for number, (line, fenced) in enumerate(scan_fences(split_lines(text)), 1):
+        match = _CONFLICT.match(line)
+        # A quoted example has no label of git's own, or stands in a code block.
+        if match and match[1][0] == "<" and (not fenced or line.startswith("<<<<<<< Updated upstream")):
+            opened = number
+        elif match and match[1][0] == ">" and opened:
+            return opened
+    return None

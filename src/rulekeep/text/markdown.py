@@ -1,0 +1,148 @@
+"""A document's blocks and heading tree, as ranges of its original lines."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cache
+from typing import TYPE_CHECKING, Literal
+
+from rulekeep.text.header import split_header
+from rulekeep.text.lines import split_lines
+from rulekeep.text.marks import marked_blocks
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+
+# An "item" is a top-level bullet and a "step" a numbered one, each with all that is nested in it.
+# "marked" is another tool's block, whatever it holds. "other" is a link definition or the like.
+Kind = Literal[
+    "header", "heading", "paragraph", "item", "step", "table", "code", "html", "quote", "ruler", "marked", "other"
+]
+_KINDS: dict[str, Kind] = {
+    "heading_open": "heading",
+    "paragraph_open": "paragraph",
+    "table_open": "table",
+    "fence": "code",
+    "code_block": "code",
+    "html_block": "html",
+    "blockquote_open": "quote",
+    "hr": "ruler",
+}
+_ATX = re.compile(r" {0,3}#{1,6}(?=\s|$)")
+
+
+@dataclass(frozen=True)
+class Block:
+    """Lines `start` up to `end`, with no blank line at either edge. A block is never cut."""
+
+    kind: Kind
+    start: int
+    end: int
+    level: int = 0
+    title: str = ""  # a heading's text, or a marked block's name
+
+
+@dataclass
+class Section:
+    """A heading with all below it. The root has no heading and spans the document."""
+
+    heading: Block | None
+    start: int
+    end: int = 0
+    blocks: list[Block] = field(default_factory=list)  # its own, up to the first subsection
+    children: list["Section"] = field(default_factory=list)
+
+    @property
+    def level(self) -> int:
+        return self.heading.level if self.heading else 0
+
+    @property
+    def title(self) -> str:
+        return self.heading.title if self.heading else ""
+
+    @property
+    def own_end(self) -> int:
+        return self.children[0].start if self.children else self.end
+
+    def walk(self) -> Iterator["Section"]:
+        yield self
+        for child in self.children:
+            yield from child.walk()
+
+
+def parse_blocks(text: str) -> list[Block]:
+    """The top-level blocks in order. Every line that is not blank lies in exactly one."""
+    lines = split_lines(text)
+    header_end = len(split_lines(split_header(text).header))
+    opaque = [Block("header", 0, header_end)] if header_end else []
+    opaque += [Block("marked", m.start, m.end, title=m.name) for m in marked_blocks(lines) if m.start >= header_end]
+    visible = list(lines)
+    for block in opaque:
+        visible[block.start : block.end] = ["<!-- -->"] + [""] * (block.end - block.start - 1)
+    tokens = _parser().parse("\n".join(visible) + "\n")
+    starts = {block.start: block for block in opaque}
+    for at, token in enumerate(tokens):
+        if not token.map or token.map[0] in starts:
+            continue
+        start, end = token.map
+        if token.type == "list_item_open" and token.level == 1:
+            starts[start] = Block("step" if token.info else "item", start, end)
+        elif token.type == "heading_open" and token.level == 0:
+            starts[start] = Block("heading", start, end, int(token.tag[1]), " ".join(tokens[at + 1].content.split()))
+        elif token.type in _KINDS and token.level == 0:
+            starts[start] = Block(_KINDS[token.type], start, end)
+    return list(_covering(lines, starts))
+
+
+def outline(text: str) -> Section:
+    root = Section(None, 0)
+    open_sections = [root]
+    for block in parse_blocks(text):
+        if block.kind != "heading":
+            open_sections[-1].blocks.append(block)
+            continue
+        while open_sections[-1].level >= block.level:
+            open_sections.pop().end = block.start
+        section = Section(block, block.start)
+        open_sections[-1].children.append(section)
+        open_sections.append(section)
+    for section in open_sections:
+        section.end = len(split_lines(text))
+    return root
+
+
+def heading_at_level(lines: list[str], heading: Block, level: int) -> list[str]:
+    """The heading's lines at another level. Its words stay as they are."""
+    level = max(1, min(6, level))
+    if level == heading.level:
+        return lines[heading.start : heading.end]
+    if _ATX.match(lines[heading.start]):
+        return [_ATX.sub("#" * level, lines[heading.start], count=1)]
+    return [f"{'#' * level} {heading.title}"]
+
+
+def anchor(title: str) -> str:
+    """The `#fragment` that GitHub gives a heading."""
+    text = re.sub(r"\]\([^()]*+\)", "", title)
+    return re.sub(r"[^\w\- ]", "", text.strip().lower()).replace(" ", "-")
+
+
+@cache
+def _parser() -> "MarkdownIt":
+    from markdown_it import MarkdownIt  # costs 40 ms to import
+
+    return MarkdownIt("commonmark").enable("table").disable(["inline", "text_join"])
+
+
+def _covering(lines: list[str], starts: dict[int, Block]) -> Iterator[Block]:
+    at = 0
+    while at < len(lines):
+        if not lines[at].strip():
+            at += 1
+            continue
+        block = starts.get(at) or Block("other", at, at + 1)
+        end = min(block.end, len(lines))
+        while end > at + 1 and not lines[end - 1].strip():
+            end -= 1
+        yield Block(block.kind, at, end, block.level, block.title)
+        at = end
