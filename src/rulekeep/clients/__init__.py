@@ -1,0 +1,1 @@
+"""What each client reads, as plain descriptions."""
