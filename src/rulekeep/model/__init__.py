@@ -1,0 +1,1 @@
+"""Snapshot, Plan and settings as plain values, and what can be derived from them."""

@@ -1,0 +1,60 @@
+"""What a client loads from a file: the file itself and all that it imports."""
+
+import posixpath
+from typing import NamedTuple
+
+from rulekeep.clients.known import AGENTS_MD, CLAUDE
+from rulekeep.model.settings import Budget
+from rulekeep.model.snapshot import Snapshot
+from rulekeep.text.lines import split_lines
+from rulekeep.text.links import find_imports, is_relative, locate
+from rulekeep.text.marks import without_comments
+from rulekeep.text.tokens import estimate_tokens
+
+MAX_IMPORT_HOPS = 4
+
+
+class Size(NamedTuple):
+    lines: int
+    tokens: int
+
+    def fits(self, budget: Budget) -> bool:
+        return self.lines <= budget.lines and self.tokens <= budget.tokens
+
+
+def size_of(*texts: str) -> Size:
+    return Size(sum(len(split_lines(text)) for text in texts), sum(map(estimate_tokens, texts)))
+
+
+def imported_paths(snapshot: Snapshot, text: str, folder: str) -> list[str]:
+    """The real paths of the readable files that this text imports from inside the repo."""
+    targets = (locate(each.target, folder) for each in find_imports(text) if is_relative(each.target))
+    return [real for path in targets if (real := snapshot.resolve(path)) and snapshot.text(real) is not None]
+
+
+def with_imports(snapshot: Snapshot, paths: list[str]) -> dict[str, str]:
+    """The texts of these files and of all that they import, by real path, each once."""
+    loaded: dict[str, str] = {}
+    level = [real for path in paths if (real := snapshot.resolve(path))]
+    for _ in range(MAX_IMPORT_HOPS + 1):
+        fresh = {path: text for path in level if path not in loaded and (text := snapshot.text(path)) is not None}
+        loaded |= fresh
+        level = [each for path in fresh for each in imported_paths(snapshot, fresh[path], posixpath.dirname(path))]
+    return loaded
+
+
+def claude_memory(snapshot: Snapshot) -> dict[str, str]:
+    """The shared root instructions that Claude Code loads at start-up. It reads AGENTS.md only as a fallback."""
+    own = [path for path in CLAUDE.root_files if snapshot.text(path) is not None]
+    return with_imports(snapshot, own or [AGENTS_MD])
+
+
+def startup_size(snapshot: Snapshot) -> Size:
+    """What the budget is compared with: Claude's root instructions with their imports, less comments.
+
+    Other clients send AGENTS.md with its comments, so the source counts in full.
+    """
+    source = snapshot.resolve(AGENTS_MD)
+    return size_of(
+        *(text if path == source else without_comments(text) for path, text in claude_memory(snapshot).items())
+    )

@@ -1,0 +1,50 @@
+"""What rulekeep remembers about one worktree between runs. All of it can be rebuilt or done without."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+# "own" is a file that imports the source and has text of its own.
+Form = Literal["source", "copy", "symlink", "stub", "own", "rule"]
+EARLIER_VERSIONS = 8
+
+
+@dataclass(frozen=True)
+class Base:
+    """The text last taken from a file or given to it."""
+
+    form: Form
+    text: str = ""
+    partner: str = ""  # a mirror's source
+    # Versions that rulekeep replaced since the user last saved this file, oldest first. An editor may still hold one.
+    earlier: tuple[str, ...] = ()
+    # For a stub that is not yet tidied: the text taken from it, and the source before that.
+    taken: str = ""
+    source_before: str = ""
+    # For a rule: its way of loading, then its globs.
+    scope: tuple[str, ...] = ()
+    # Git has replaced the other side since, so a base from git's history is better if there is one.
+    doubtful: bool = False
+
+    def given(self, text: str) -> "Base":
+        """This base after rulekeep put `text` into the file."""
+        if text == self.text:
+            return self
+        return replace(self, text=text, earlier=(*self.earlier, self.text)[-EARLIER_VERSIONS:])
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """How the worktree looked after the last run, to tell later what was edited and what git replaced."""
+
+    digests: Mapping[str, str] = field(default_factory=dict)
+    head: str = ""
+    reflog_size: int = 0
+
+
+@dataclass(frozen=True)
+class Memory:
+    bases: Mapping[str, Base] = field(default_factory=dict)
+    sighting: Sighting | None = None
+    untidy: frozenset[str] = frozenset()  # files whose text has spread, and that wait to become links again
+    told: frozenset[str] = frozenset()  # notices that are said only once

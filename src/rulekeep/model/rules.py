@@ -1,0 +1,70 @@
+"""Rule files of any client, read into one shape."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from rulekeep.clients.description import Client, Loading, RuleFormat
+from rulekeep.clients.known import CLAUDE_RULES, RULE_FOLDERS
+from rulekeep.model.snapshot import Snapshot
+from rulekeep.text.globs import expand_braces, split_globs
+from rulekeep.text.header import is_true, read_header, split_header
+
+# Stands on the first line below the header of each rule that `migrate` made.
+MADE_BY_MIGRATE = "<!-- rulekeep:migrated -->"
+
+
+@dataclass(frozen=True)
+class Rule:
+    path: str
+    name: str  # the path below the rules folder, without the suffix
+    client: Client
+    format: RuleFormat
+    header: str
+    body: str
+    fields: Mapping[str, Any]
+    loading: Loading  # as the header means it; `check` reports where a client would read it otherwise
+    globs: tuple[str, ...]  # as written
+
+    @property
+    def made_by_migrate(self) -> bool:
+        return self.body.lstrip().startswith(MADE_BY_MIGRATE)
+
+
+def rule_paths(snapshot: Snapshot, folder: str) -> list[str]:
+    rule_format = RULE_FOLDERS[folder].rules
+    assert rule_format
+    return [path for path in snapshot.files_under(folder) if path.endswith(rule_format.suffix)]
+
+
+def read_rules(snapshot: Snapshot, folder: str = CLAUDE_RULES) -> list[Rule]:
+    """The folder's readable rules. Raises InputError for a header that cannot be read."""
+    texts = ((path, snapshot.text(path)) for path in rule_paths(snapshot, folder))
+    return [parse_rule(path, folder, text) for path, text in texts if text is not None]
+
+
+def parse_rule(path: str, folder: str, text: str) -> Rule:
+    client = RULE_FOLDERS[folder]
+    assert client.rules
+    fields = read_header(text, path)
+    globs = tuple(glob for glob in split_globs(fields.get(client.rules.globs_key)) if glob not in ("null", "~"))
+    expand_braces(globs, path)  # refuses a rule past the limit
+    name = path[len(folder) + 1 :].removesuffix(client.rules.suffix)
+    loading = _loading(client.rules, fields, globs)
+    return Rule(path, name, client, client.rules, *split_header(text), fields, loading, globs)
+
+
+def _loading(rule_format: RuleFormat, fields: Mapping[str, Any], globs: tuple[str, ...]) -> Loading:
+    value = fields.get(rule_format.mode_key, "")
+    mode = "true" if is_true(value) else str(value).lower()
+    ways = [loading for loading, each in rule_format.modes if each.lower() == mode]
+    if len(ways) == 1:
+        return "manual" if ways[0] == "paths" and not globs else ways[0]
+    if rule_format.mode_key and rule_format.default == "always":
+        return "manual" if mode else "always"
+    if globs:
+        everything = rule_format.always_glob in globs or (rule_format.gitignore_globs and set(globs) == {"**"})
+        return "always" if everything else "paths"
+    if rule_format.empty_globs_disable and fields.get(rule_format.globs_key) == []:
+        return "manual"
+    return "on-request" if rule_format.description_requests and fields.get("description") else rule_format.default

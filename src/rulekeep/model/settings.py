@@ -1,0 +1,116 @@
+"""A repo's settings, kept in `.rulekeep.toml` only where they differ from the defaults."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, replace
+from typing import Any, Literal, get_args
+
+from rulekeep.clients.known import ALIASES, CLIENTS
+from rulekeep.errors import InputError
+
+SETTINGS_FILE = ".rulekeep.toml"
+VERSION = 1
+DEFAULT_MAX_LINES = 200
+DEFAULT_MAX_TOKENS = 2500
+
+LinkMode = Literal["auto", "import", "symlink", "copy", "none"]
+
+
+@dataclass(frozen=True)
+class Budget:
+    lines: int = DEFAULT_MAX_LINES
+    tokens: int = DEFAULT_MAX_TOKENS
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Each field is a key of the file."""
+
+    link: LinkMode = "auto"
+    clients: tuple[str, ...] = ()
+    max_lines: int | None = None
+    max_tokens: int | None = None
+    exclude: tuple[str, ...] = ()  # .gitignore patterns for paths that rulekeep leaves alone
+    keep_apart: tuple[str, ...] = ()
+    pinned: tuple[str, ...] = ()  # headings that `migrate` leaves where they are
+    mirror_always_on: bool = False
+    disable: tuple[str, ...] = ()  # codes of `check`
+
+    @property
+    def budget(self) -> Budget:
+        return Budget(self.max_lines or DEFAULT_MAX_LINES, self.max_tokens or DEFAULT_MAX_TOKENS)
+
+
+def parse_toml(text: str, path: str, version: int) -> dict[str, Any]:
+    """The keys of one of rulekeep's TOML files, less its `version`. A newer format is refused."""
+    import tomllib
+
+    try:
+        values = tomllib.loads(text)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(path, f"is not valid TOML: {error}", "Correct that line, or delete the file.") from None
+    check_version(values.pop("version", version), path, version)
+    return values
+
+
+def check_version(found: object, path: str, known: int) -> None:
+    if type(found) is not int or found < 1:
+        raise InputError(path, "its version is not a whole number", f"Set the version to {known}.")
+    if found > known:
+        raise InputError(path, f"has format version {found}, from a newer rulekeep", "Upgrade rulekeep to use it.")
+
+
+def parse_settings(text: str) -> Settings:
+    if not text.strip():
+        return Settings()
+    values = parse_toml(text, SETTINGS_FILE, VERSION)
+    return replace(Settings(), **{key: _checked(key, value) for key, value in values.items()})
+
+
+def client_names(names: list[str], place: str) -> tuple[str, ...]:
+    known = [ALIASES.get(name, name) for name in (name.strip().lower() for name in names) if name]
+    if unknown := [name for name in known if name not in CLIENTS]:
+        raise InputError(place, f"there is no client named {unknown[0]!r}", f"Choose from {', '.join(CLIENTS)}.")
+    return tuple(name for name in CLIENTS if name in known)
+
+
+def with_settings(text: str, changes: Mapping[str, object]) -> str:
+    """The file's text with these keys set, and the user's comments kept. "" if no file is needed."""
+    current, defaults = parse_settings(text), Settings()
+    changes = {key: value for key, value in changes.items() if getattr(current, key) != value}
+    if not changes:
+        return text
+    import tomlkit
+
+    document = tomlkit.parse(text if text.strip() else f"version = {VERSION}\n")
+    for key, value in changes.items():
+        if value == getattr(defaults, key):
+            del document[key]
+        else:
+            document[key] = list(value) if isinstance(value, tuple) else value
+    written = tomlkit.dumps(document)
+    return "" if written.strip() == f"version = {VERSION}" else written
+
+
+def _checked(key: str, value: Any) -> Any:
+    def refuse(expected: str) -> InputError:
+        return InputError(SETTINGS_FILE, f"{key} cannot be {value!r}", f"Give {expected}.")
+
+    names = [each.name for each in fields(Settings)]
+    if key not in names:
+        raise InputError(SETTINGS_FILE, f"there is no setting named {key!r}", f"Choose from {', '.join(names)}.")
+    default = getattr(Settings(), key)
+    if key == "link" and value not in get_args(LinkMode):
+        raise refuse("one of " + ", ".join(get_args(LinkMode)))
+    if isinstance(default, bool) and not isinstance(value, bool):
+        raise refuse("true or false")
+    if default is None and (type(value) is not int or value < 1):
+        raise refuse("a whole number above 0")
+    if not isinstance(default, tuple):
+        return value
+    if not (isinstance(value, list) and all(isinstance(item, str) for item in value)):
+        raise refuse("a list of strings")
+    if key in ("keep_apart", "exclude") and any(".." in item.replace("\\", "/").split("/") for item in value):
+        raise refuse("paths inside the repo")
+    if key == "keep_apart" and any(item.startswith(("/", "~")) for item in value):
+        raise refuse("paths inside the repo")
+    return client_names(value, SETTINGS_FILE) if key == "clients" else tuple(value)

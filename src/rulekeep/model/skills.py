@@ -1,0 +1,101 @@
+"""Skill folders, read into one shape, and the Agent Skills specification's rules for them."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from rulekeep.clients.known import CLAUDE_SKILLS
+from rulekeep.errors import InputError
+from rulekeep.model.snapshot import Snapshot
+from rulekeep.text.header import is_true, read_header, split_header
+
+SKILL_FILE = "SKILL.md"
+SPECIFIED_KEYS = frozenset({"name", "description", "license", "compatibility", "metadata", "allowed-tools"})
+MAX_NAME_LENGTH = 64
+MAX_DESCRIPTION_LENGTH = 1024
+# In the `metadata` of each skill that `migrate` made.
+MADE_BY_KEY, MADE_BY_VALUE = "made-by", "rulekeep"
+
+
+@dataclass(frozen=True)
+class Skill:
+    folder: str  # as a client names it; it may be a link
+    fields: Mapping[str, Any]
+    header: str
+    body: str
+    unreadable: str = ""  # why the header could not be read
+
+    @property
+    def name(self) -> str:
+        return self.folder.rpartition("/")[2]
+
+    @property
+    def path(self) -> str:
+        return f"{self.folder}/{SKILL_FILE}"
+
+    @property
+    def description(self) -> str:
+        value = self.fields.get("description")
+        return " ".join(value.split()) if isinstance(value, str) else ""
+
+    @property
+    def manual(self) -> bool:
+        """Only its user may start it."""
+        return is_true(self.fields.get("disable-model-invocation"))
+
+    @property
+    def made_by_migrate(self) -> bool:
+        metadata = self.fields.get("metadata")
+        return isinstance(metadata, dict) and metadata.get(MADE_BY_KEY) == MADE_BY_VALUE
+
+
+def skill_names(snapshot: Snapshot, folder: str) -> list[str]:
+    """Every name that is taken in a skills folder, valid skill or not."""
+    return sorted({path[len(folder) + 1 :].split("/")[0] for path in snapshot.files_under(folder)})
+
+
+def skill_texts(snapshot: Snapshot, folder: str) -> dict[str, str]:
+    """The text of each SKILL.md, by its skill's folder."""
+    folders = (f"{folder}/{name}" for name in skill_names(snapshot, folder))
+    return {each: text for each in folders if (text := snapshot.text(f"{each}/{SKILL_FILE}")) is not None}
+
+
+def read_skills(snapshot: Snapshot, folder: str = CLAUDE_SKILLS) -> list[Skill]:
+    return [parse_skill(each, text) for each, text in skill_texts(snapshot, folder).items()]
+
+
+def migrated_skills(snapshot: Snapshot) -> list[Skill]:
+    texts = skill_texts(snapshot, CLAUDE_SKILLS)
+    marked = (parse_skill(each, text) for each, text in texts.items() if MADE_BY_KEY in split_header(text).header)
+    return [skill for skill in marked if skill.made_by_migrate]
+
+
+def parse_skill(folder: str, text: str) -> Skill:
+    try:
+        return Skill(folder, read_header(text, f"{folder}/{SKILL_FILE}"), *split_header(text))
+    except InputError as error:
+        return Skill(folder, {}, *split_header(text), unreadable=error.cause)
+
+
+def is_valid_name(name: str) -> bool:
+    return len(name) <= MAX_NAME_LENGTH and name == name.lower() and bool(re.fullmatch(r"[^\W_]++(-[^\W_]++)*+", name))
+
+
+def specification_faults(skill: Skill) -> list[str]:
+    """Why the specification rejects this skill. Keys outside it are a lesser matter and not listed."""
+    if skill.unreadable or not skill.header:
+        return [skill.unreadable or "it has no header with a name and a description"]
+    faults = []
+    name = skill.fields.get("name")
+    if not isinstance(name, str) or not name:
+        faults.append("its header has no name")
+    elif not is_valid_name(name):
+        faults.append(f"its name {name!r} is not 1 to 64 lowercase letters, digits and single hyphens")
+    elif name != skill.name:
+        faults.append(f"its name {name!r} is not its folder's name")
+    if not skill.description:
+        faults.append("its header has no description")
+    elif len(skill.description) > MAX_DESCRIPTION_LENGTH:
+        faults.append("its description is over 1,024 characters")
+    return faults

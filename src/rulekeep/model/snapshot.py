@@ -1,0 +1,251 @@
+"""A Snapshot: all that planners may know about one root, as plain values. Paths are relative, with "/"."""
+
+import posixpath
+from bisect import bisect_left
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from rulekeep.clients.known import RULE_FOLDERS
+from rulekeep.errors import InputError
+from rulekeep.model.entries import Entry, File, Folder, Link, Unusable, as_stored, file_like
+from rulekeep.model.memory import Base, Memory
+from rulekeep.model.plan import Change, Plan
+from rulekeep.model.settings import SETTINGS_FILE, Settings, parse_settings, with_settings
+from rulekeep.text.globs import gitignore_matcher
+from rulekeep.text.lines import split_lines
+
+MAX_LINK_HOPS = 40
+
+Revision = Mapping[str, File | Link]  # some files as one commit had them
+
+
+@dataclass(frozen=True)
+class Checkout:
+    """What git says of the root. A plain folder has the defaults."""
+
+    git_dir: str = ""  # this worktree's own
+    common_dir: str = ""
+    head: str = ""
+    branch: str = ""
+    reflog_size: int = 0
+    tracked: frozenset[str] = frozenset()
+    tracked_links: frozenset[str] = frozenset()
+    submodules: frozenset[str] = frozenset()
+    excludes: tuple[str, ...] = ()  # the lines of the global and the local exclude file
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    root: str
+    # What was read, by real path: no key passes through a link.
+    entries: Mapping[str, Entry] = field(default_factory=dict)
+    # Every file that git does not ignore, sorted.
+    tree: tuple[str, ...] = ()
+    checkout: Checkout = Checkout()
+    memory: Memory = field(default_factory=Memory)
+    symlinks_work: bool = True
+    # Since the last run: the paths that someone edited, and those that git replaced. A path can be both.
+    edited: frozenset[str] = frozenset()
+    from_git: frozenset[str] = frozenset()
+    # For each set of paths that a plan asked about: the commits that touched them, newest first.
+    history: Mapping[tuple[str, ...], tuple[Revision, ...]] = field(default_factory=dict)
+    # The paths that earlier plans of this run changed.
+    planned: frozenset[str] = frozenset()
+
+    @cached_property
+    def settings(self) -> Settings:
+        return parse_settings(self.require_text(SETTINGS_FILE))
+
+    def resolve(self, path: str) -> str | None:
+        """The real path after every link, whether or not it exists. None if it leaves the root or loops."""
+        return resolve_links(path, self.root, self.entries.get)
+
+    def entry(self, path: str) -> Entry | None:
+        """What stands at the path itself. Links among its folders are followed, and a final one is not."""
+        return self.entries.get(self.place(path) or "")
+
+    def place(self, path: str) -> str | None:
+        """The key in `entries` for this path. None if its folder leaves the root."""
+        folder, _, name = path.rpartition("/")
+        real = self.resolve(folder)
+        return None if real is None else posixpath.join(real, name)
+
+    def target(self, path: str) -> Entry | None:
+        """What the path leads to, after every link."""
+        return self.entries.get(self.resolve(path) or "")
+
+    def text(self, path: str) -> str | None:
+        """The text that a client would read at this path, if there is any."""
+        entry = self.target(path)
+        return entry.text if isinstance(entry, File) else None
+
+    def require_text(self, path: str) -> str:
+        """Like `text`, for a file that cannot be passed over: "" if absent, an error if it is not readable text."""
+        entry = self.target(path)
+        if isinstance(entry, Unusable):
+            raise InputError(path, entry.cause, entry.way_out)
+        if isinstance(entry, File) and entry.text is None:
+            raise InputError(path, "is not text in UTF-8, UTF-16 or Windows-1252", "Save it as UTF-8.")
+        return self.text(path) or ""
+
+    def exists(self, path: str) -> bool:
+        """Whether a file or folder is there, among what was read or in the tree."""
+        return path in self.entries or path in self._tree_set or self.is_folder(path)
+
+    def is_folder(self, path: str) -> bool:
+        if path in ("", ".") or isinstance(self.entries.get(path), Folder):
+            return True
+        at = bisect_left(self.tree, path + "/")
+        return at < len(self.tree) and self.tree[at].startswith(path + "/")
+
+    def files_under(self, folder: str) -> list[str]:
+        """What was read below a folder, by the paths a client would use. Links to folders are not entered."""
+        real = self.resolve(folder)
+        if real is None:
+            return []
+        keys = self._sorted_entries
+        below = keys[bisect_left(keys, real + "/") : bisect_left(keys, real + "0")]  # "0" follows "/"
+        return [folder + key[len(real) :] for key in below if not isinstance(self.entries[key], Folder)]
+
+    def is_ignored(self, path: str) -> bool:
+        """Whether git ignores this path, or would if it were created. Such files are private."""
+        path = self.place(path) or path
+        if not self.checkout.git_dir or path in self.checkout.tracked:
+            return False
+        if path in self._tree_set and not any(name.endswith(".gitignore") for name in self.planned):
+            return path in self.planned and self._matches_ignore_rules(path)
+        return self._matches_ignore_rules(path)
+
+    def is_excluded(self, path: str) -> bool:
+        """Whether the repo's settings tell rulekeep to leave this path alone."""
+        return bool(self.settings.exclude and self._exclusions(path))
+
+    def change(self, path: str, after: File | Link | None, reason: str) -> Plan:
+        """Put `after` at the path itself, replacing a link rather than writing through it."""
+        place = self.place(path)
+        if place is None or place.split("/")[0].lower() == ".git":
+            raise InputError(path, "lies behind a link that leaves the repo", "Replace that link with a real folder.")
+        if self.entries.get(place) == after:
+            return Plan()
+        before = as_stored(self.entries.get(place))
+        if isinstance(before, Unusable):
+            raise InputError(path, before.cause, before.way_out)
+        if isinstance(before, Folder):
+            raise InputError(path, "is a folder, where a file belongs", "Move the folder away.")
+        return Plan((Change(self.root, place, before, after, reason),))
+
+    def write(self, path: str, text: str, reason: str) -> Plan:
+        """Give the file that the path leads to this text, in its own encoding and line ends."""
+        real = self.resolve(path)
+        if real is None:
+            raise InputError(path, "lies behind a link that leaves the repo", "Replace that link with a real one.")
+        return Plan() if self.text(real) == text else self.change(real, file_like(self.entries.get(real), text), reason)
+
+    def change_settings(self, reason: str, **values: object) -> Plan:
+        old = self.require_text(SETTINGS_FILE)
+        new = with_settings(old, values)
+        if new == old:
+            return Plan()
+        return self.write(SETTINGS_FILE, new, reason) if new else self.change(SETTINGS_FILE, None, reason)
+
+    def remember(self, path: str, base: Base | None) -> Plan:
+        return Plan(bases={(self.root, path): base}) if self.memory.bases.get(path) != base else Plan()
+
+    def after(self, plan: Plan) -> "Snapshot":
+        """This snapshot as it will be once the plan is applied."""
+        changes = [change for change in plan.changes if change.root == self.root]
+        new_bases = {path: base for (root, path), base in plan.bases.items() if root == self.root}
+        if not changes and not new_bases:
+            return self
+        entries = dict(self.entries)
+        for change in sorted(changes, key=lambda change: change.after is not None):
+            if change.after is None:
+                entries.pop(change.path, None)
+            else:
+                entries |= dict.fromkeys(parents(change.path), Folder()) | {change.path: change.after}
+        gone = {change.path for change in changes if change.after is None}
+        if gone:
+            # Apply removes the folders that it empties.
+            filled = {folder for path in entries if entries[path] != Folder() for folder in parents(path)}
+            for folder in {folder for path in gone for folder in parents(path)} - filled - RULE_FOLDERS.keys():
+                if entries.get(folder) == Folder():
+                    del entries[folder]
+        added = [change.path for change in changes if change.after and change.path not in self._tree_set]
+        tree = (
+            tuple(sorted([*(path for path in self.tree if path not in gone), *added])) if gone or added else self.tree
+        )
+        bases = {path: base for path, base in {**self.memory.bases, **new_bases}.items() if base}
+        planned = self.planned | {change.path for change in changes}
+        later = replace(self, entries=entries, tree=tree, memory=replace(self.memory, bases=bases), planned=planned)
+        if tree is self.tree and "_tree_set" in vars(self):
+            vars(later)["_tree_set"] = self._tree_set
+        return later
+
+    @cached_property
+    def _tree_set(self) -> frozenset[str]:
+        return frozenset(self.tree)
+
+    @cached_property
+    def _sorted_entries(self) -> list[str]:
+        return sorted(self.entries)
+
+    @cached_property
+    def _exclusions(self) -> Callable[[str], bool | None]:
+        return gitignore_matcher(self.settings.exclude)
+
+    @cached_property
+    def _ignore_rules(self) -> dict[str, Callable[[str], bool | None]]:
+        rules = {}
+        for path, entry in {".gitignore": File(b""), **self.entries}.items():
+            folder, _, name = path.rpartition("/")
+            if name == ".gitignore":
+                lines = split_lines(entry.text or "") if isinstance(entry, File) else []
+                rules[folder] = gitignore_matcher(lines if folder else [*self.checkout.excludes, *lines], exact=True)
+        return rules
+
+    def _matches_ignore_rules(self, path: str) -> bool:
+        # As in git: nothing below an ignored folder comes back, and the nearest .gitignore with an opinion decides.
+        for step in [*(folder + "/" for folder in parents(path)), path]:
+            for folder in reversed(["", *parents(step.rstrip("/"))]):
+                rules = self._ignore_rules.get(folder)
+                verdict = rules(step[len(folder) :].lstrip("/")) if rules else None
+                if verdict:
+                    return True
+                if verdict is not None:
+                    break
+        return False
+
+
+def parents(path: str) -> list[str]:
+    """The folders above a path, outermost first, without the root."""
+    parts = path.split("/")
+    return ["/".join(parts[:count]) for count in range(1, len(parts))]
+
+
+def resolve_links(path: str, root: str, look_up: Callable[[str], Entry | None]) -> str | None:
+    """Follow links one name at a time, so that nothing outside the root or inside .git is ever looked at."""
+    real: list[str] = []
+    pending = path.split("/")[::-1]
+    hops = 0
+    while pending:
+        name = pending.pop()
+        if name.lower() == ".git" or (name == ".." and not real):
+            return None
+        if name == "..":
+            real.pop()
+        elif name not in ("", "."):
+            entry = look_up("/".join([*real, name]))
+            if not isinstance(entry, Link):
+                real.append(name)
+                continue
+            hops, target = hops + 1, entry.target
+            if target.startswith("/") or target[1:3] == ":/":
+                inside = root.replace("\\", "/").rstrip("/") + "/"
+                if not target.startswith(inside):
+                    return None
+                real, target = [], target[len(inside) :]
+            if hops > MAX_LINK_HOPS:
+                return None
+            pending += target.split("/")[::-1]
+    return "/".join(real)
