@@ -1,0 +1,1 @@
+"""Reading a checkout: files, git and the stamp."""

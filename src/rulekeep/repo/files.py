@@ -1,0 +1,41 @@
+"""Reading single paths from disk, without following links and without blocking."""
+
+import os
+import stat
+
+from rulekeep import limits
+from rulekeep.model.entries import Entry, File, Folder, Link, Unusable
+
+_READ_FLAGS = os.O_RDONLY | sum(getattr(os, name, 0) for name in ("O_NOFOLLOW", "O_NONBLOCK", "O_BINARY"))
+
+
+def read_entry(path: str, max_bytes: int = limits.FILE_BYTES) -> Entry | None:
+    try:
+        status = os.lstat(path)
+        if stat.S_ISLNK(status.st_mode):
+            return Link(os.readlink(path).removeprefix("\\\\?\\").replace(os.sep, "/"))
+        if stat.S_ISDIR(status.st_mode):
+            return Folder()
+        if not stat.S_ISREG(status.st_mode):
+            return Unusable("is a pipe or a device, not a file", "Remove it, or put a real file there.")
+        if status.st_size > max_bytes:
+            return Unusable(f"is over {max_bytes // 2**20} MiB", "Cut it down, or move it out of the way.")
+        with open(os.open(path, _READ_FLAGS), "rb") as file:
+            return File(file.read(), bool(status.st_mode & stat.S_IXUSR))
+    except (FileNotFoundError, NotADirectoryError, ValueError):
+        return None
+    except OSError as error:
+        return Unusable(f"cannot be read: {error.strerror}", "Check its name and permissions.")
+
+
+def read_text(path: str) -> str:
+    """The text of a regular file that is not the repo's own, such as one of git's. "" if there is none."""
+    entry = read_entry(os.path.realpath(path))
+    return (entry.text or "") if isinstance(entry, File) else ""
+
+
+def list_folder(path: str) -> list[str]:
+    try:
+        return sorted(os.listdir(path))
+    except OSError:
+        return []

@@ -1,0 +1,35 @@
+"""How git is started. Apart from `git.py`, because the stamp needs it and cannot afford to import subprocess."""
+
+import os
+
+_HARMLESS_SETTINGS = (
+    "core.fsmonitor=false",
+    f"core.hooksPath={os.devnull}",
+    "core.untrackedCache=false",
+    "log.showSignature=false",
+    "protocol.allow=never",
+)
+# A git hook sets these for its own repo, and rulekeep may be asked about another.
+_REPO_VARIABLES = (
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_COMMON_DIR",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_PREFIX",
+    "GIT_LITERAL_PATHSPECS",
+)
+
+
+def git_command(folder: str, *arguments: str) -> list[str]:
+    return ["git", "-C", folder, *(part for each in _HARMLESS_SETTINGS for part in ("-c", each)), *arguments]
+
+
+def git_environment(folder: str) -> dict[str, str]:
+    environment = {key: value for key, value in os.environ.items() if key not in _REPO_VARIABLES}
+    # An empty list of protocols outranks a repo's own `protocol.<name>.allow`.
+    environment |= {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "GIT_NO_LAZY_FETCH": "1"}
+    environment |= {"GIT_ALLOW_PROTOCOL": "", "LC_ALL": "C"}
+    if os.path.lexists(os.path.join(folder, ".git")):
+        environment["GIT_WORK_TREE"] = folder  # outranks a `core.worktree` that points elsewhere
+    return environment
