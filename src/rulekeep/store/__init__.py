@@ -1,0 +1,1 @@
+"""Everything that writes: apply, journal, memory, locks and user settings."""

@@ -1,0 +1,192 @@
+"""The only writer of users' files: journal, stage, swap, remember. The caller holds the locks.
+
+A run that is cut short leaves a pending entry, and `recover` finishes it or rolls it back.
+"""
+
+import os
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import NamedTuple
+
+from rulekeep.errors import InputError
+from rulekeep.model.memory import Memory
+from rulekeep.model.plan import Plan
+from rulekeep.store import journal
+from rulekeep.store.journal import BaseChange, Entry, Step, Summary
+from rulekeep.store.locations import state_folder
+from rulekeep.store.memory import load_memory, save_memory, with_bases
+from rulekeep.store.order import in_safe_order
+from rulekeep.store.private import write_private
+from rulekeep.store.steps import (
+    carry_out,
+    discard_staged,
+    full_path,
+    make_step,
+    remove_empty_folders,
+    reversal,
+    rule_folders,
+    stage,
+    was_carried_out,
+)
+from rulekeep.store.swap import ChangedMeanwhile, on_disk, same
+
+
+class Occasion(NamedTuple):
+    """What the journal says of a run."""
+
+    command: str
+    root: str  # where it was run; a bare `undo` there finds it
+    routine: bool = False
+    undoing: Entry | None = None
+
+
+def apply(plan: Plan, occasion: Occasion, memories: Mapping[str, Memory], last_check: Callable[[], None]) -> str:
+    """Carry out the plan, then store `memories` with the plan's bases. Returns the entry's id, or "" for no change.
+
+    Raises ChangedMeanwhile, with nothing changed, if a file is not as the plan expects. So may `last_check`.
+    """
+    old = {root: memories.get(root) or load_memory(root) for root in {*memories, *(root for root, _ in plan.bases)}}
+    bases = tuple(BaseChange(root, path, old[root].bases.get(path), new) for (root, path), new in plan.bases.items())
+    if not plan.changes:
+        last_check()
+        _remember(bases, old)
+        return ""
+    entry = _new_entry(plan, occasion, bases)
+    undone = occasion.undoing.steps if occasion.undoing else ()
+    modes = {(step.change.root, step.change.path): step.old_mode for step in undone}
+    kept_folders = _standing_folders(undone) if undone else rule_folders(plan.changes)
+    place = state_folder()
+    try:
+        journal.begin(entry)
+        for step in entry.steps:
+            place = step.change.path
+            stage(step, step.old_mode or modes.get((step.change.root, step.change.path)))
+        last_check()
+        write_private(_staged_marker(entry), b"")
+        for step in entry.steps:
+            place = step.change.path
+            carry_out(step, kept_folders)
+        place = state_folder()
+        _remember(bases, old)
+        _finish(entry)
+    except OSError as error:
+        with suppress(OSError):  # if this fails too, the entry stays pending for the next run
+            _roll_back(entry)
+        raise InputError(
+            place, f"cannot be written: {error.strerror}", "Free some space or check permissions."
+        ) from None
+    except BaseException:
+        _roll_back(entry)
+        raise
+    journal.prune_daily()
+    return entry.summary.id
+
+
+def recover(summary: Summary) -> str:
+    """Settle an entry whose process died. Returns what happened, in a few words."""
+    try:
+        entry = journal.load(summary, pending=True)
+    except InputError:
+        journal.abandon(summary.name)
+        return "left as it stopped, since its journal entry is damaged"
+    if os.path.exists(_staged_marker(entry)) and all(map(was_carried_out, entry.steps)) and _is_in_place(entry):
+        for step in entry.steps:
+            _clear_staged(step)
+        _remember(entry.bases, {root: load_memory(root) for root in {each.root for each in entry.bases}})
+        _finish(entry)
+        return "finished"
+    return "rolled back" if _roll_back(entry) else "kept as far as it got, since its files have been edited since"
+
+
+def _new_entry(plan: Plan, occasion: Occasion, bases: tuple[BaseChange, ...]) -> Entry:
+    name = journal.new_name()
+    steps = tuple(make_step(change, f"{name[-8:]}-{at}") for at, change in enumerate(in_safe_order(plan.changes)))
+    roots = tuple(dict.fromkeys([occasion.root, *(change.root for change in plan.changes)]))
+    files = tuple(full_path(change.root, change.path) for change in plan.changes)
+    undoes = occasion.undoing.summary.id if occasion.undoing else ""
+    return Entry(Summary(name, occasion.command, roots, files, occasion.routine, undoes), steps, bases)
+
+
+def _roll_back(entry: Entry) -> bool:
+    """Take back the steps that were done, last first. Any first part of them loses no text, so it may stop early."""
+    began = os.path.exists(_staged_marker(entry))
+    done = [step for step in entry.steps if began and was_carried_out(step)]
+    kept_folders = _standing_folders(entry.steps)
+    for step in entry.steps:
+        if step not in done:
+            remove_empty_folders(step.change, kept_folders)
+    while done and _take_back(done[-1], kept_folders):
+        done.pop()
+    if done:
+        journal.begin(replace(entry, steps=tuple(done), bases=()))
+        _finish(entry)
+    _drop_marker(entry)
+    for step in entry.steps:
+        discard_staged(step)
+    journal.abandon(entry.summary.name)
+    return not done
+
+
+def _take_back(step: Step, kept_folders: Collection[tuple[str, str]]) -> bool:
+    _clear_staged(step)
+    current = on_disk(full_path(step.change.root, step.change.path))
+    change = reversal(step.change, current, "rolled back")
+    if change is None:
+        return current is None and step.change.before is None
+    if not same(change.before, change.after):
+        back = step._replace(change=change, staged=step.staged + "-back")
+        discard_staged(back)
+        try:
+            stage(back, step.old_mode)
+            carry_out(back, kept_folders)
+        except ChangedMeanwhile:
+            return False
+        finally:
+            discard_staged(back)
+    discard_staged(step._replace(staged=step.staged + "-back"))
+    return True
+
+
+def _clear_staged(step: Step) -> None:
+    """Drop what a finished step displaced, unless it is a save that landed in the very moment of the swap."""
+    staged = full_path(step.change.root, step.staged)
+    displaced = on_disk(staged)
+    if displaced and not same(displaced, step.change.before):
+        os.replace(staged, full_path(step.change.root, step.change.path))
+    discard_staged(step)
+
+
+def _is_in_place(entry: Entry) -> bool:
+    """False once a rollback has begun."""
+    changes = (step.change for step in entry.steps if step.change.after)
+    return not any(same(on_disk(full_path(change.root, change.path)), change.before) for change in changes) and all(
+        same(on_disk(full_path(step.change.root, step.staged)) or step.change.before, step.change.before)
+        for step in entry.steps
+    )
+
+
+def _standing_folders(steps: Sequence[Step]) -> set[tuple[str, str]]:
+    return {(step.change.root, step.standing_folder) for step in steps}
+
+
+def _remember(bases: Sequence[BaseChange], memories: Mapping[str, Memory]) -> None:
+    for root, memory in memories.items():
+        memory = with_bases(memory, {each.path: each.after for each in bases if each.root == root})
+        if memory != load_memory(root):
+            save_memory(root, memory)
+
+
+def _finish(entry: Entry) -> None:
+    journal.finish(entry.summary.name)
+    _drop_marker(entry)
+
+
+def _drop_marker(entry: Entry) -> None:
+    with suppress(FileNotFoundError):
+        os.unlink(_staged_marker(entry))
+
+
+def _staged_marker(entry: Entry) -> str:
+    """Exists from the moment that every step is staged, and so from the first change to a user's file."""
+    return os.path.join(journal.journal_folder(), "pending", entry.summary.name + ".staged")

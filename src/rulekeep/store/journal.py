@@ -1,0 +1,175 @@
+"""The user's journal: one file an entry, with the bytes before and after each change.
+
+An entry is written to `pending/` before the first change and moved up after the last. Its first line is a summary, so
+that `log` need not read the rest.
+"""
+
+import base64
+import json
+import os
+import time
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from rulekeep.errors import InputError
+from rulekeep.model.entries import File, Link
+from rulekeep.model.memory import Base
+from rulekeep.model.plan import Change
+from rulekeep.model.settings import check_version
+from rulekeep.repo.files import list_folder
+from rulekeep.store.locations import state_folder
+from rulekeep.store.memory import base_from_json, base_to_json
+from rulekeep.store.private import flush_folder, write_private
+
+VERSION = 1
+MAX_AGE_DAYS = 90
+MAX_BYTES = 256 * 1024 * 1024
+_DAY = 24 * 3600
+_DAMAGED = (OSError, ValueError, KeyError, TypeError, zlib.error)
+
+
+@dataclass(frozen=True)
+class Summary:
+    name: str  # the time in nanoseconds and the id, so that names sort by age
+    command: str
+    roots: tuple[str, ...]  # each root that it changed, and the one that it was run in
+    files: tuple[str, ...]
+    routine: bool = False  # the service's everyday spreading, which a bare `undo` passes over
+    undoes: str = ""
+
+    @property
+    def id(self) -> str:
+        return self.name.partition("-")[2]
+
+    @property
+    def time(self) -> float:
+        return int(self.name.partition("-")[0]) / 1e9
+
+
+class Step(NamedTuple):
+    change: Change
+    staged: str  # the temporary path, below the change's root
+    old_mode: int | None
+    standing_folder: str  # the nearest folder above that was there before
+
+
+class BaseChange(NamedTuple):
+    root: str
+    path: str
+    before: Base | None
+    after: Base | None
+
+
+@dataclass(frozen=True)
+class Entry:
+    summary: Summary
+    steps: tuple[Step, ...]
+    bases: tuple[BaseChange, ...]
+
+
+def journal_folder() -> str:
+    return os.path.join(state_folder(), "journal")
+
+
+def new_name() -> str:
+    return f"{time.time_ns():020}-{os.urandom(4).hex()}"
+
+
+def begin(entry: Entry) -> None:
+    body = {
+        "steps": [
+            [change.root, change.path, _to_json(change.before), _to_json(change.after), change.reason, *rest]
+            for change, rest in ((step.change, step[1:]) for step in entry.steps)
+        ],
+        "bases": [[*each[:2], *(base and base_to_json(base) for base in each[2:])] for each in entry.bases],
+    }
+    lines = (json.dumps({"version": VERSION} | vars(entry.summary)), json.dumps(body), "")
+    write_private(_path(entry.summary.name, pending=True), "\n".join(lines).encode())
+
+
+def finish(name: str) -> None:
+    os.replace(_path(name, pending=True), _path(name))
+    flush_folder(journal_folder())
+
+
+def abandon(name: str) -> None:
+    with suppress(FileNotFoundError):
+        os.unlink(_path(name, pending=True))
+
+
+def summaries(*, pending: bool = False) -> Iterator[Summary]:
+    """Newest first. Damaged entries are passed over."""
+    for file_name in reversed(list_folder(os.path.dirname(_path("", pending=pending)))):
+        if file_name.endswith(".jsonl"):
+            path = _path(file_name.removesuffix(".jsonl"), pending=pending)
+            with suppress(*_DAMAGED), open(path, "rb") as file:
+                yield _summary(json.loads(file.readline()), path)
+
+
+def load(summary: Summary, *, pending: bool = False) -> Entry:
+    path = _path(summary.name, pending=pending)
+    try:
+        with open(path, "rb") as file:
+            body = json.loads(file.readlines()[1])
+        steps = tuple(
+            Step(Change(root, where, _from_json(before), _from_json(after), reason), *rest)
+            for root, where, before, after, reason, *rest in body["steps"]
+        )
+        bases = tuple(
+            BaseChange(root, where, old and base_from_json(old), new and base_from_json(new))
+            for root, where, old, new in body["bases"]
+        )
+    except (*_DAMAGED, IndexError):
+        raise InputError(path, "this journal entry is damaged", "Delete it; git may still hold the old text.") from None
+    return Entry(summary, steps, bases)
+
+
+def prune(max_age_days: float = MAX_AGE_DAYS, max_bytes: int = MAX_BYTES) -> int:
+    """Drop the oldest entries past either bound, but never the newest. Returns how many went."""
+    names = [name for name in list_folder(journal_folder()) if name.endswith(".jsonl")]
+    total, dropped = 0, 0
+    for position, name in enumerate(reversed(names)):
+        with suppress(OSError):
+            status = os.stat(path := os.path.join(journal_folder(), name))
+            total += status.st_size
+            if position and (total > max_bytes or time.time() - status.st_mtime > max_age_days * _DAY):
+                os.unlink(path)
+                dropped += 1
+    return dropped
+
+
+def prune_daily() -> None:
+    marker = os.path.join(journal_folder(), "pruned")
+    with suppress(OSError):
+        if not os.path.exists(marker) or time.time() - os.stat(marker).st_mtime > _DAY:
+            write_private(marker, b"", durable=False)
+            prune()
+
+
+def _path(name: str, *, pending: bool = False) -> str:
+    return os.path.join(journal_folder(), *["pending"] * pending, name + ".jsonl")
+
+
+def _summary(stored: dict[str, Any], path: str) -> Summary:
+    if not isinstance(stored, dict) or type(stored["version"]) is not int:
+        raise ValueError(path)
+    check_version(max(1, stored.pop("version")), path, VERSION)
+    stored.update(roots=tuple(stored["roots"]), files=tuple(stored["files"]))
+    return Summary(**stored)
+
+
+def _to_json(entry: File | Link | None) -> Mapping[str, object] | None:
+    if isinstance(entry, File):
+        return {"data": base64.b64encode(zlib.compress(entry.data, 1)).decode(), "executable": entry.executable}
+    return {"link": entry.target} if entry else None
+
+
+def _from_json(stored: Mapping[str, Any] | None) -> File | Link | None:
+    if stored is None:
+        return None
+    if "link" in stored:
+        return Link(stored["link"])
+    return File(zlib.decompress(base64.b64decode(stored["data"])), stored["executable"])

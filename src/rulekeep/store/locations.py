@@ -1,0 +1,38 @@
+"""Where the user's settings, state and library live: the platform's usual folders, or all under RULEKEEP_HOME."""
+
+import os
+from hashlib import blake2b
+
+_APP = "rulekeep"
+
+
+def config_folder() -> str:
+    return _under_home("") or _platform_folder("user_config_dir")
+
+
+def state_folder() -> str:
+    return _under_home("state") or _platform_folder("user_state_dir")
+
+
+def library_folder() -> str:
+    return _under_home("skills") or os.path.join(_platform_folder("user_data_dir"), "skills")
+
+
+def cache_folder() -> str:
+    return _under_home("cache") or _platform_folder("user_cache_dir")
+
+
+def state_file(kind: str, root: str) -> str:
+    """The file in which state of this kind is kept for one root."""
+    return os.path.join(state_folder(), kind, blake2b(os.fsencode(root), digest_size=10).hexdigest())
+
+
+def _under_home(name: str) -> str:
+    home = os.environ.get("RULEKEEP_HOME")
+    return os.path.normpath(os.path.join(os.path.realpath(os.path.expanduser(home)), name)) if home else ""
+
+
+def _platform_folder(kind: str) -> str:
+    import platformdirs
+
+    return os.path.realpath(str(getattr(platformdirs, kind)(_APP, appauthor=False)))

@@ -1,0 +1,41 @@
+"""Where stamps are kept. Imports stay light: this is all that a run with nothing to do needs."""
+
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+from rulekeep.repo.stamp import Stamp, stamp_from_bytes, stamp_to_bytes, verify
+from rulekeep.store.locations import state_file, state_folder
+from rulekeep.store.private import write_private
+
+
+def unchanged_summary(root: str, kind: str = "sync", *, thorough: bool = False) -> Mapping[str, Any] | None:
+    """What the last run of this kind had to say, if no input has changed since. Else None."""
+    try:
+        with open(state_file(f"stamps/{kind}", root), "rb") as file:
+            stamp = stamp_from_bytes(file.read())
+    except OSError:
+        return None
+    verified = stamp and not _a_run_is_unfinished() and verify(stamp, root, thorough=thorough)
+    if not verified:
+        return None
+    if verified != stamp:
+        save_stamp(root, verified, kind)
+    return verified.summary
+
+
+def save_stamp(root: str, stamp: Stamp | None, kind: str = "sync") -> None:
+    """None removes the stamp."""
+    with suppress(OSError):
+        if stamp:
+            write_private(state_file(f"stamps/{kind}", root), stamp_to_bytes(stamp), durable=False)
+        else:
+            os.unlink(state_file(f"stamps/{kind}", root))
+
+
+def _a_run_is_unfinished() -> bool:
+    try:
+        return any(name.endswith(".jsonl") for name in os.listdir(os.path.join(state_folder(), "journal", "pending")))
+    except OSError:
+        return False

@@ -1,0 +1,70 @@
+"""The user's own settings and list of repos, in `config.toml`."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, get_args
+
+from rulekeep.errors import InputError
+from rulekeep.model.settings import parse_toml
+from rulekeep.repo.files import read_text
+from rulekeep.store.locations import config_folder
+from rulekeep.store.locks import locked
+from rulekeep.store.private import write_private
+
+VERSION = 1
+MigrateMode = Literal["suggest", "auto", "off"]
+_DURATIONS = ("quiet_seconds", "sweep_seconds", "library_poll_seconds")
+
+
+@dataclass(frozen=True)
+class UserSettings:
+    repos: Mapping[str, MigrateMode] = field(default_factory=dict)  # each added repo, and what to do when oversized
+    quiet_seconds: float = 60
+    sweep_seconds: float = 300
+    library_poll_seconds: float = 3600
+    notify: bool = True
+
+
+def user_settings_path() -> str:
+    return os.path.join(config_folder(), "config.toml")
+
+
+def load_user_settings() -> UserSettings:
+    path = user_settings_path()
+    values = parse_toml(read_text(path), path, VERSION)
+    for key, value in values.items():
+        if key in _DURATIONS:
+            valid, expected = type(value) in (int, float) and 0 < value < 10**8, "a number of seconds above 0"
+        elif key == "notify":
+            valid, expected = isinstance(value, bool), "true or false"
+        elif key == "repos":
+            valid = isinstance(value, dict) and all(
+                os.path.isabs(root) and mode in get_args(MigrateMode) for root, mode in value.items()
+            )
+            expected = 'a table of lines such as "/full/path" = "suggest", with suggest, auto or off'
+        else:
+            raise InputError(path, f"there is no setting named {key!r}", "Remove that line.")
+        if not valid:
+            raise InputError(path, f"{key} has a value that it cannot take", f"Give {expected}.")
+    return UserSettings(**values)
+
+
+def register_repos(modes: Mapping[str, MigrateMode]) -> None:
+    _edit_repos(lambda table: table.update(modes))
+
+
+def unregister_repos(roots: Iterable[str]) -> None:
+    _edit_repos(lambda table: [table.pop(root, None) for root in roots])
+
+
+def _edit_repos(edit: Callable[[Any], object]) -> None:
+    import tomlkit
+
+    path = user_settings_path()
+    with locked([path]):
+        load_user_settings()
+        document = tomlkit.parse(read_text(path) or f"version = {VERSION}\n")
+        edit(document.setdefault("repos", tomlkit.table()))
+        # Through a link, since settings often live in a dotfiles repo.
+        write_private(os.path.realpath(path), tomlkit.dumps(document).encode())
