@@ -1,0 +1,103 @@
+"""Showing what a command changed, or would change: as text, as a diff and as JSON."""
+
+import os
+from typing import Any
+
+from rulekeep.cli.terminal import count, say, say_table, short_path, styled
+from rulekeep.commands.transaction import Outcome
+from rulekeep.model.patch import as_patch
+from rulekeep.model.plan import Change, Plan
+
+_LISTED_CHANGES = 30
+_LISTED_DETAILS = 40
+_DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
+
+
+def outcome_json(outcome: Outcome[Any]) -> dict[str, object]:
+    plan = outcome.plan
+    return {
+        "root": outcome.root,
+        "dry_run": outcome.dry_run,
+        "entry": outcome.entry_id or None,
+        "changes": [
+            {"root": change.root, "path": change.path, "action": change.action, "reason": change.reason}
+            | ({"diff": as_patch(change)} if outcome.dry_run else {})
+            for change in plan.changes
+        ],
+        "notices": [{"path": each.path, "message": each.message, "details": each.details} for each in plan.notices],
+        "problems": [
+            {
+                "kind": each.kind,
+                "paths": each.paths,
+                "message": each.message,
+                "fix": each.way_out,
+                "details": each.details,
+            }
+            for each in plan.problems
+        ],
+    }
+
+
+def say_outcome(outcome: Outcome[Any]) -> None:
+    """The usual report: the diff of a dry run, the changes, what there is to know, and how to take it back."""
+    say_diff(outcome)
+    say_changes(outcome)
+    say_remarks(outcome.plan)
+    say_closing(outcome)
+
+
+def say_diff(outcome: Outcome[Any]) -> None:
+    if not (outcome.dry_run and outcome.plan.changes):
+        return
+    for change in outcome.plan.changes:
+        for line in as_patch(change, _name(change, outcome.root)).replace("\r\n", "\n").split("\n")[:-1]:
+            style = "bold" if line.startswith(("diff ", "--- ", "+++ ")) else _DIFF_STYLES.get(line[:1])
+            say(styled(line, style) if style else line)
+    say()
+
+
+def say_changes(outcome: Outcome[Any]) -> None:
+    changes = outcome.plan.changes
+    say_table([(_verb(change), _name(change, outcome.root), change.reason) for change in changes[:_LISTED_CHANGES]])
+    if len(changes) > _LISTED_CHANGES:
+        say(f"  and {count(len(changes) - _LISTED_CHANGES, 'more file')}; --json lists them all")
+
+
+def say_remarks(plan: Plan) -> None:
+    blank_line_first = bool(plan.changes)
+    for each in plan.notices:
+        say("\n" * blank_line_first, styled("note: ", "cyan"), f"{each.path} {each.message}".strip())
+        _say_details(each.details)
+        blank_line_first = bool(each.details)
+    for at, problem in enumerate(plan.problems):
+        label = styled("halted: " if problem.kind == "halt" else "conflict: ", "yellow")
+        say("\n" * bool(at or plan.changes or plan.notices), label, f"{' and '.join(problem.paths)} {problem.message}")
+        _say_details(problem.details)
+        for line in problem.way_out.splitlines():
+            say("  ", line)
+
+
+def say_closing(outcome: Outcome[Any]) -> None:
+    if outcome.plan.changes and outcome.dry_run:
+        say("\nThis was a dry run; nothing was changed.")
+    elif outcome.plan.changes:
+        review = "Review with `git diff`. " if os.path.lexists(os.path.join(outcome.root, ".git")) else ""
+        here = (os.getcwd() + os.sep).startswith(outcome.root + os.sep)
+        say(f"\n{review}Take it back with `rulekeep undo{'' if here else ' ' + outcome.entry_id}`.")
+
+
+def _say_details(details: tuple[str, ...]) -> None:
+    for line in details[:_LISTED_DETAILS]:
+        say("    ", line)
+    if len(details) > _LISTED_DETAILS:
+        say(f"    and {len(details) - _LISTED_DETAILS} more lines; --json has them all")
+
+
+def _verb(change: Change) -> str:
+    if change.action == "write":
+        return styled("created", "green") if change.before is None else styled("updated", "cyan")
+    return styled("linked", "green") if change.action == "link" else styled("removed", "red")
+
+
+def _name(change: Change, root: str) -> str:
+    return change.path if change.root == root else short_path(os.path.join(change.root, change.path))

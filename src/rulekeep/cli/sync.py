@@ -1,0 +1,59 @@
+"""`sync`. A run with nothing to do ends in this module, so all that is heavy is imported only when needed."""
+
+import argparse
+from collections.abc import Mapping
+from typing import Any
+
+from rulekeep.cli.options import add_write_options
+from rulekeep.cli.standing import say_standing, unchanged_json
+from rulekeep.cli.terminal import say_json
+from rulekeep.repo.roots import find_repo
+from rulekeep.store.stamps import unchanged_summary
+
+EXAMPLES = """\
+rulekeep sync                            this repo
+rulekeep sync --dry-run                  show the diff first
+rulekeep sync --clients claude,cursor    also set up Cursor's files
+rulekeep sync --link copy                real files in place of links
+rulekeep sync --all                      every added repo
+rulekeep sync --user                     your own files in ~/.claude, ~/.codex and ~/.gemini
+"""
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folders", nargs="*", metavar="DIR", help="repos (default: the one around this folder)")
+    parser.add_argument(
+        "--link",
+        choices=("auto", "import", "symlink", "copy", "none"),
+        metavar="MODE",
+        help="import, symlink or copy, for every mirror that can; none creates no mirror; auto is the default",
+    )
+    parser.add_argument("--clients", metavar="NAMES", help="also set up these clients, such as claude,cursor,gemini")
+    parser.add_argument("--prefer", metavar="FILE", help="where files conflict, this one wins")
+    parser.add_argument("--nested", action="store_true", help="also link lone AGENTS.md and CLAUDE.md in subfolders")
+    parser.add_argument("--all", action="store_true", help="every added repo")
+    parser.add_argument("--user", action="store_true", help="your own files in the home folder")
+    add_write_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    if asks_nothing_new(args) and not (args.all or args.user) and len(args.folders) <= 1:
+        root = find_repo(*args.folders)
+        if (summary := unchanged_summary(root, thorough=True)) is not None:
+            return _report_unchanged(root, summary, args)
+    from rulekeep.cli.syncing import run_sync
+
+    return run_sync(args)
+
+
+def asks_nothing_new(args: argparse.Namespace) -> bool:
+    """Whether the stamp of an earlier run can answer for this one."""
+    return not (args.link or args.clients is not None or args.prefer or args.nested or args.dry_run)
+
+
+def _report_unchanged(root: str, summary: Mapping[str, Any], args: argparse.Namespace) -> int:
+    if args.json:
+        say_json(unchanged_json(root, summary))
+    else:
+        say_standing(summary, unchanged=True)
+    return 0

@@ -1,0 +1,122 @@
+"""Running and showing a sync that has work to do: in one repo, in many, or in the home folder."""
+
+import argparse
+import os
+import sys
+from collections.abc import Iterator, Sequence
+
+from rulekeep.cli.outcome import outcome_json, say_changes, say_closing, say_diff, say_remarks
+from rulekeep.cli.standing import say_standing, unchanged_json
+from rulekeep.cli.sync import asks_nothing_new
+from rulekeep.cli.terminal import bar, count, error_json, is_interactive, say, say_error, say_json, short_path, styled
+from rulekeep.commands.sync import SyncReport, sync
+from rulekeep.commands.transaction import Outcome
+from rulekeep.errors import InputError
+from rulekeep.model.settings import client_names
+from rulekeep.repo.roots import find_repo
+from rulekeep.store.stamps import unchanged_summary
+from rulekeep.sync.options import SyncOptions
+
+_PROGRESS_STEPS = 100
+
+
+def run_sync(args: argparse.Namespace) -> int:
+    if args.all + args.user + bool(args.folders) > 1:
+        raise InputError("", "--all, --user and a DIR each choose what to sync", "Give only one of them.")
+    if args.user:
+        from rulekeep.commands.user import sync_user
+        from rulekeep.repo.roots import home_folder
+
+        return show(sync_user(_options(args, home_folder()), dry_run=args.dry_run), as_json=args.json)
+    if args.all:
+        from rulekeep.store.user_settings import load_user_settings
+
+        return _sync_many(list(load_user_settings().repos), args)
+    roots = list(dict.fromkeys(map(find_repo, args.folders or [None])))
+    if len(roots) > 1:
+        return _sync_many(roots, args)
+    outcome = sync(roots[0], _options(args, roots[0]), dry_run=args.dry_run)
+    code = show(outcome, as_json=args.json)
+    asks = any(problem.kind == "different-documents" for problem in outcome.plan.problems)
+    if asks and is_interactive() and not (args.json or args.dry_run):
+        from rulekeep.cli.resolve import ask_and_resolve
+
+        return ask_and_resolve(outcome, _options(args, roots[0]))
+    return code
+
+
+def show(outcome: Outcome[SyncReport], *, as_json: bool) -> int:
+    if as_json:
+        say_json(outcome_json(outcome) | outcome.report.summary())
+        return outcome.exit_code
+    say_diff(outcome)
+    say_changes(outcome)
+    say_remarks(outcome.plan)
+    if not outcome.plan.problems:
+        say_standing(outcome.report.summary(), unchanged=not outcome.plan.changes)
+    say_closing(outcome)
+    return outcome.exit_code
+
+
+def path_in_root(given: str, root: str) -> str:
+    """A file as the user typed it, from the working folder or from the root. A final link is not followed."""
+    folder, name = os.path.split(os.path.abspath(os.path.expanduser(given)))
+    full = os.path.join(os.path.realpath(folder), name)
+    inside = full.startswith(root + os.sep) and (os.path.lexists(full) or os.path.isabs(given))
+    return (os.path.relpath(full, root) if inside else os.path.normpath(given)).replace(os.sep, "/")
+
+
+def _options(args: argparse.Namespace, root: str) -> SyncOptions:
+    clients = None if args.clients is None else client_names(args.clients.split(","), "--clients")
+    return SyncOptions(args.link, clients, args.nested, args.prefer and path_in_root(args.prefer, root))
+
+
+def _sync_many(roots: Sequence[str], args: argparse.Namespace) -> int:
+    results: list[dict[str, object]] = []
+    codes, changed = [], 0
+    for root in _with_progress(roots):
+        try:
+            summary = unchanged_summary(root, thorough=not args.all) if asks_nothing_new(args) else None
+            if summary is not None:
+                results.append(unchanged_json(root, summary))
+                continue
+            outcome = sync(find_repo(root), _options(args, root), dry_run=args.dry_run)
+        except InputError as error:
+            results.append({"root": root, "error": error_json(error)})
+            codes.append(error.exit_code)
+            _clear_progress()
+            say(styled(short_path(root), "bold"), stream=sys.stderr)
+            say_error(error)
+            continue
+        results.append(outcome_json(outcome) | outcome.report.summary())
+        codes.append(outcome.exit_code)
+        changed += bool(outcome.plan.changes)
+        if not args.json and (outcome.plan.changes or outcome.plan.notices or outcome.plan.problems):
+            _clear_progress()
+            say(styled(short_path(root), "bold"))
+            show(outcome, as_json=False)
+            say()
+    if args.json:
+        say_json({"repos": results})
+    elif roots:
+        changes = f"{changed:,} {'would change' if args.dry_run else 'changed'}"
+        say(f"{count(len(roots), 'repo')}: {changes}, {sum(map(bool, codes)):,} in need of attention.")
+    else:
+        say("No repo has been added. Add one with `rulekeep add DIR`.")
+    return max(codes, default=0)
+
+
+def _with_progress(roots: Sequence[str]) -> Iterator[str]:
+    for done, root in enumerate(roots):
+        if sys.stderr.isatty() and done % (len(roots) // _PROGRESS_STEPS + 1) == 0:
+            _clear_progress()
+            say(f"{bar(done, len(roots))} {done:,}/{len(roots):,}", stream=sys.stderr, end="")
+            sys.stderr.flush()
+        yield root
+    _clear_progress()
+
+
+def _clear_progress() -> None:
+    if sys.stderr.isatty():
+        sys.stderr.write("\r" + " " * 40 + "\r")
+        sys.stderr.flush()

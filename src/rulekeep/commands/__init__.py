@@ -1,0 +1,1 @@
+"""Read, chain the planners, apply. Shared by the CLI and the service."""

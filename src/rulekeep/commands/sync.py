@@ -1,0 +1,95 @@
+"""`sync` and `resolve`, and the parts that every command which syncs is chained from."""
+
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from rulekeep.clients.known import ROOT_FILES
+from rulekeep.commands.transaction import Draft, Outcome, transact
+from rulekeep.model.loading import Size, startup_size
+from rulekeep.model.memory import Memory, Sighting
+from rulekeep.model.plan import Plan
+from rulekeep.model.settings import Budget
+from rulekeep.model.snapshot import Snapshot
+from rulekeep.repo.history import with_history
+from rulekeep.repo.origins import sighted_digests
+from rulekeep.repo.read import Reading, read_repo
+from rulekeep.repo.stamping import make_stamp
+from rulekeep.store.apply import Occasion
+from rulekeep.store.memory import load_memory, memory_path
+from rulekeep.store.stamps import save_stamp
+from rulekeep.sync.options import SyncOptions
+from rulekeep.sync.planner import plan_sync
+
+
+@dataclass(frozen=True)
+class SyncReport:
+    reading: Reading  # the repo as it was found
+    after: Snapshot
+    read_at_ns: int
+
+    @property
+    def size(self) -> Size:
+        return startup_size(self.after)
+
+    @property
+    def budget(self) -> Budget:
+        return self.after.settings.budget
+
+    def summary(self) -> dict[str, Any]:
+        """How the repo stands, as the JSON that `sync` prints and the stamp keeps."""
+        size, budget = self.size, self.budget
+        return {
+            "has_instructions": any(self.after.text(path) for path in ROOT_FILES),
+            "startup": {"lines": size.lines, "tokens": size.tokens},
+            "budget": {"lines": budget.lines, "tokens": budget.tokens},
+            "over_budget": not size.fits(budget),
+        }
+
+
+def sync(root: str, options: SyncOptions, *, dry_run: bool = False, command: str = "sync") -> Outcome[SyncReport]:
+    outcome = transact(Occasion(command, root), lambda: draft_sync(root, options), dry_run=dry_run)
+    if not dry_run and not outcome.plan.problems:
+        leave_stamp(outcome.report, outcome.report.summary())
+    return outcome
+
+
+def leave_stamp(report: SyncReport, summary: Mapping[str, Any], kind: str = "sync") -> None:
+    """Vouch that a run of this kind would have nothing to do, and only `summary` to say, until an input changes."""
+    root = report.after.root
+    save_stamp(root, make_stamp(report.reading, report.after, report.read_at_ns, summary, [memory_path(root)]), kind)
+
+
+def draft_sync(root: str, options: SyncOptions) -> Draft[SyncReport]:
+    read_at = time.time_ns()
+    reading = read_repo(root, load_memory(root))
+    return synced_draft(reading, synced(reading.snapshot, options), options, read_at)
+
+
+def synced(snapshot: Snapshot, options: SyncOptions) -> Plan:
+    """The sync plan for a snapshot, which may itself be the result of earlier plans."""
+    return with_wanted_history(snapshot, lambda each: plan_sync(each, options))
+
+
+def with_wanted_history(snapshot: Snapshot, planner: Callable[[Snapshot], Plan]) -> Plan:
+    plan = planner(snapshot)
+    while wanted := plan.wanted_history - snapshot.history.keys():
+        snapshot = with_history(snapshot, wanted)
+        plan = planner(snapshot)
+    return plan
+
+
+def synced_draft(reading: Reading, plan: Plan, options: SyncOptions, read_at_ns: int = 0) -> Draft[SyncReport]:
+    """The draft for a plan whose last part is a sync: with the memory to store, and less what was said before."""
+    before, after = reading.snapshot, reading.snapshot.after(plan)
+    standing = {each: f"{each.path}: {each.message} {' '.join(each.details)}" for each in plan.notices if each.once}
+    fresh = tuple(each for each in plan.notices if standing.get(each) not in before.memory.told)
+    memory = Memory(
+        before.memory.bases,
+        Sighting(sighted_digests(after.entries), before.checkout.head, before.checkout.reflog_size),
+        plan.untidy,
+        # Nobody reads what the service says, so it does not use up a notice.
+        before.memory.told if options.unattended else frozenset(standing.values()),
+    )
+    return Draft(replace(plan, notices=fresh), SyncReport(reading, after, read_at_ns), {before.root: memory})

@@ -1,0 +1,93 @@
+"""The one way through: lock, recover, read and plan, apply, and plan again if a file changed meanwhile."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Generic, TypeVar
+
+from rulekeep.errors import InputError, Refusal
+from rulekeep.model.memory import Memory
+from rulekeep.model.plan import Plan, chain, notice
+from rulekeep.store import journal
+from rulekeep.store.apply import Occasion, apply, recover
+from rulekeep.store.locations import state_folder
+from rulekeep.store.locks import WAIT_SECONDS, locked
+from rulekeep.store.swap import ChangedMeanwhile
+
+ATTEMPTS = 8
+_PAUSE_SECONDS = 0.02
+
+Report = TypeVar("Report")
+
+
+@dataclass(frozen=True)
+class Draft(Generic[Report]):
+    """What reading and planning came to."""
+
+    plan: Plan
+    report: Report  # whatever the command has to show besides the plan
+    # The memory to store for each root that was synced; the plan's bases are added to it.
+    memories: Mapping[str, Memory] = field(default_factory=dict)
+    # Called just before the first write. It may raise ChangedMeanwhile to have the plan made again.
+    last_check: Callable[[], None] = lambda: None
+
+
+@dataclass(frozen=True)
+class Outcome(Generic[Report]):
+    root: str
+    plan: Plan
+    report: Report
+    dry_run: bool
+    entry_id: str = ""
+
+    @property
+    def exit_code(self) -> int:
+        return 1 if self.plan.problems else 0
+
+
+def transact(
+    occasion: Occasion,
+    draft: Callable[[], Draft[Report]],
+    *,
+    dry_run: bool = False,
+    other_roots: Iterable[str] = (),
+    wait_seconds: float = WAIT_SECONDS,
+) -> Outcome[Report]:
+    """`draft` reads and plans. It runs under the locks, and again each time that its plan turns out stale."""
+    if dry_run:
+        drafted = draft()
+        return Outcome(occasion.root, drafted.plan, drafted.report, dry_run=True)
+    with settled({occasion.root, *other_roots}, wait_seconds) as recovered:
+        for attempt in range(ATTEMPTS):
+            drafted = draft()
+            try:
+                entry_id = apply(drafted.plan, occasion, drafted.memories, drafted.last_check)
+            except ChangedMeanwhile as error:
+                restless = str(error)
+                time.sleep(_PAUSE_SECONDS * attempt)
+                continue
+            return Outcome(occasion.root, recovered.then(drafted.plan), drafted.report, False, entry_id)
+    raise Refusal(restless, "keeps changing while rulekeep works", "Try again when it has come to rest.")
+
+
+@contextmanager
+def settled(roots: set[str], wait_seconds: float = WAIT_SECONDS) -> Iterator[Plan]:
+    """Hold the roots' locks, with every interrupted run in them finished or rolled back. Yields notices of that."""
+    try:
+        while True:
+            with locked(roots, wait_seconds):
+                # A live run holds its locks, so a pending entry that is still here has lost its process.
+                interrupted = [each for each in journal.summaries(pending=True) if not roots.isdisjoint(each.roots)]
+                needed = {root for each in interrupted for root in each.roots}
+                if needed <= roots:
+                    yield chain(
+                        notice("", f"An interrupted `{each.command}` was {recover(each)}.") for each in interrupted
+                    )
+                    return
+            roots = roots | needed
+    except OSError as error:
+        place = error.filename or state_folder()
+        raise InputError(
+            str(place), f"cannot be used: {error.strerror}", "Check its permissions and free space."
+        ) from None

@@ -1,0 +1,121 @@
+"""`undo` and `log`."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from rulekeep.commands.transaction import Draft, Outcome, settled, transact
+from rulekeep.errors import InputError, Refusal
+from rulekeep.model.entries import digest
+from rulekeep.model.memory import Memory
+from rulekeep.model.plan import Change, Plan
+from rulekeep.model.snapshot import parents
+from rulekeep.store import journal
+from rulekeep.store.apply import Occasion
+from rulekeep.store.journal import Entry, Summary
+from rulekeep.store.memory import load_memory
+from rulekeep.store.order import held_lines
+from rulekeep.store.steps import full_path, reversal
+from rulekeep.store.swap import on_disk, same
+
+
+class Logged(NamedTuple):
+    summary: Summary
+    undone: bool
+
+
+def log(root: str | None) -> Iterator[Logged]:
+    """The entries that touched this root, or all for None, newest first."""
+    undone: set[str] = set()
+    for summary in journal.summaries():
+        if summary.id not in undone:
+            undone.add(summary.undoes)
+        if root is None or root in summary.roots:
+            yield Logged(summary, summary.id in undone)
+
+
+def undo(root: str, entry_id: str | None = None, *, dry_run: bool = False) -> Outcome[Summary | None]:
+    """Take back one entry: the named one, or the last command in this root. The report is that entry."""
+    if not dry_run:
+        with settled({root}) as recovered:
+            if any("rolled back" in each.message for each in recovered.notices) and not entry_id:
+                return Outcome(root, recovered, None, dry_run)
+    summary = _named(entry_id) if entry_id else _last_command(root)
+    if summary is None:
+        raise Refusal("", "there is nothing to undo here", "`rulekeep log` lists what rulekeep has changed.")
+    entry = journal.load(summary)
+    occasion = Occasion(f"undo {summary.command}", summary.roots[0], undoing=entry)
+    return transact(occasion, lambda: _draft(entry), dry_run=dry_run, other_roots=summary.roots)
+
+
+def _last_command(root: str) -> Summary | None:
+    open_entries = (each.summary for each in log(root) if not each.undone)
+    return next((each for each in open_entries if not each.routine and not each.undoes), None)
+
+
+def _named(entry_id: str) -> Summary:
+    found = [each for each in log(None) if each.summary.id.startswith(entry_id)]
+    if len(found) != 1:
+        cause = "begins the id of several entries" if found else "is the id of no entry"
+        raise InputError(entry_id, cause, "`rulekeep log` lists the ids.")
+    if found[0].undone:
+        raise Refusal(entry_id, "has been undone already", "To have it back, undo that undo; see `rulekeep log`.")
+    return found[0].summary
+
+
+def _draft(entry: Entry) -> Draft[Summary | None]:
+    changes = [change for change in _reversals(entry) if not same(change.before, change.after)]
+    _refuse_if_built_upon(entry.summary, changes)
+    plan = Plan(tuple(changes), bases={(each.root, each.path): each.before for each in entry.bases})
+    roots = {change.root for change in changes}
+    memories = {root: _left_alone(load_memory(root), root, changes) for root in roots}
+    return Draft(plan, entry.summary, memories)
+
+
+def _reversals(entry: Entry) -> Iterator[Change]:
+    touched = {(step.change.root, step.change.path) for step in entry.steps}
+    folders = {(root, folder) for root, path in touched for folder in parents(path)}
+    for change in (step.change for step in entry.steps):
+        if not os.path.isdir(change.root):
+            raise Refusal(change.root, "is gone, so this entry cannot be undone", "Bring that folder back first.")
+        # A link and a folder that traded places: what is seen through the one belongs to the other.
+        traded = (change.root, change.path) in folders or any((change.root, x) in touched for x in parents(change.path))
+        current = None if traded and change.after is None else on_disk(full_path(change.root, change.path))
+        if current is None and change.before is None:
+            continue
+        back = reversal(change, current, f"as before `{entry.summary.command}`")
+        if back is None:
+            raise Refusal(
+                change.path,
+                f"was edited after `{entry.summary.command}`, and undoing that would erase the edit",
+                "Take the edit back first, or undo the later entries that `rulekeep log` lists.",
+            )
+        yield back
+
+
+def _refuse_if_built_upon(summary: Summary, changes: list[Change]) -> None:
+    """A line that this entry copied, and a later one removed at its origin, would be gone from both."""
+    leaving = {line for change in changes for line in held_lines(change.before)}
+    leaving -= {line for change in changes for line in held_lines(change.after)}
+    paths = {(change.root, change.path) for change in changes}
+    for later, undone in log(None):
+        if later.name <= summary.name or not leaving:
+            return
+        if undone or later.undoes or set(later.roots).isdisjoint(summary.roots):
+            continue
+        for change in (step.change for step in journal.load(later).steps):
+            if (change.root, change.path) not in paths and leaving & held_lines(change.before) - held_lines(
+                change.after
+            ):
+                cause = f"has since given up lines that entry {summary.id} copied, so undoing it would lose them"
+                raise Refusal(change.path, cause, f"Run `rulekeep undo {later.id}` first.")
+
+
+def _left_alone(memory: Memory, root: str, changes: list[Change]) -> Memory:
+    """The restored files count as seen, so the service takes them for no edit."""
+    if memory.sighting is None:
+        return memory
+    digests = {**memory.sighting.digests, **{each.path: digest(each.after) for each in changes if each.root == root}}
+    sighting = replace(memory.sighting, digests={path: seen for path, seen in digests.items() if seen})
+    return replace(memory, sighting=sighting, untidy=frozenset())

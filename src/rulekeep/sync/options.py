@@ -1,0 +1,22 @@
+"""What the user, or the service, asks of one sync."""
+
+from dataclasses import dataclass
+
+from rulekeep.model.settings import LinkMode
+
+
+@dataclass(frozen=True)
+class SyncOptions:
+    link: LinkMode | None = None  # also converts mirrors that are linked another way
+    clients: tuple[str, ...] | None = None
+    nested: bool = False
+    # Three ways to settle a conflict.
+    prefer: str | None = None
+    keep_both: bool = False
+    keep_apart: bool = False
+    # The service: spread only what someone edited, create no missing root file, and make no choice.
+    unattended: bool = False
+    # When unattended, the files in `Memory.untidy` that may be tidied now. The others stay untidy.
+    tidy: frozenset[str] = frozenset()
+    # When unattended, untidy files to leave for the next `sync`, because they were staged or committed.
+    finished: frozenset[str] = frozenset()

@@ -1,0 +1,37 @@
+import os
+
+import pytest
+from harness import Repo
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "quick", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.register_profile("long", settings.get_profile("quick"), derandomize=False, max_examples=2000)
+settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """Every test has a home of its own."""
+    folder = tmp_path / "home"
+    folder.mkdir()
+    (folder / ".gitconfig").write_text("[user]\nname = Test\nemail = test@example.com\n[gc]\nauto = 0\n")
+    for name in list(os.environ):
+        if name.startswith(("XDG_", "GIT_", "CLAUDE_", "CODEX_", "DBUS_")) or name in ("NO_COLOR", "NOTIFY_SOCKET"):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(folder))
+    monkeypatch.setenv("USERPROFILE", str(folder))
+    monkeypatch.setenv("RULEKEEP_HOME", str(folder / "rulekeep"))
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    return folder
+
+
+@pytest.fixture
+def make_repo(tmp_path):
+    return lambda name: Repo.create(tmp_path / name)
+
+
+@pytest.fixture
+def repo(make_repo):
+    return make_repo("app")

@@ -1,0 +1,109 @@
+"""A real git repo in a temporary folder, and rulekeep's command line run in it."""
+
+import contextlib
+import io
+import json
+import os
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from rulekeep.cli.main import main
+
+RULEKEEP = [sys.executable, "-m", "rulekeep"]
+
+
+def filler(topic, count):
+    return "".join(f"- {topic} note {number} gives one further detail on this.\n" for number in range(1, count + 1))
+
+
+@dataclass
+class Result:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def text(self):
+        return self.out + self.err
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+@dataclass
+class Repo:
+    root: Path
+
+    @classmethod
+    def create(cls, root):
+        root.mkdir(parents=True)
+        repo = cls(root.resolve())
+        repo.git("init", "-q", "-b", "main")
+        return repo
+
+    def __truediv__(self, path):
+        return self.root / path
+
+    def write(self, path, content=""):
+        (self / path).parent.mkdir(parents=True, exist_ok=True)
+        (self / path).write_bytes(content if isinstance(content, bytes) else content.encode())
+
+    def append(self, path, text):
+        with open(self / path, "ab") as file:
+            file.write(text.encode())
+
+    def edit(self, path, old, new):
+        """Save as many editors do: a new file takes the old one's place, even a link's."""
+        text = self.read(path)
+        assert old in text
+        self.write(".saving", text.replace(old, new))
+        os.replace(self / ".saving", self / path)
+
+    def link(self, path, target):
+        (self / path).parent.mkdir(parents=True, exist_ok=True)
+        (self / path).symlink_to(target)
+
+    def read(self, path):
+        return (self / path).read_bytes().decode()
+
+    def exists(self, path):
+        return os.path.lexists(self / path)
+
+    def files(self):
+        """Each file's bytes and each link's target, by path."""
+        found = {}
+        for folder, folders, names in os.walk(self.root):
+            folders[:] = [name for name in folders if name != ".git"]
+            for path in (Path(folder, name) for name in folders + names):
+                if path.is_symlink() or path.is_file():
+                    content = f"-> {os.readlink(path)}" if path.is_symlink() else path.read_bytes()
+                    found[path.relative_to(self.root).as_posix()] = content
+        return found
+
+    def git(self, *args):
+        return subprocess.run(["git", *args], cwd=self.root, check=True, capture_output=True, text=True).stdout
+
+    def commit(self):
+        self.git("add", "--all")
+        self.git("commit", "-q", "--allow-empty", "-m", "Change")
+
+    def is_clean(self):
+        return not self.git("status", "--porcelain")
+
+    def run(self, *args, code=0, stdin=""):
+        """Run a command in this process. `code` is the exit code to insist on; None takes any."""
+        out, err, real_stdin = io.StringIO(), io.StringIO(), sys.stdin
+        sys.stdin = io.StringIO(stdin)
+        try:
+            with contextlib.chdir(self.root), contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
+                exit_code = main([str(each) for each in args])
+        except SystemExit as stop:
+            exit_code = stop.code
+        finally:
+            sys.stdin = real_stdin
+        result = Result(exit_code, out.getvalue(), err.getvalue())
+        assert code is None or result.code == code, result.text
+        return result
