@@ -24,6 +24,7 @@ class UserSettings:
     sweep_seconds: float = 300
     library_poll_seconds: float = 3600
     notify: bool = True
+    max_watches: int | None = None  # by default, a share of what the system allows
 
 
 def user_settings_path() -> str:
@@ -38,9 +39,12 @@ def load_user_settings() -> UserSettings:
             valid, expected = type(value) in (int, float) and 0 < value < 10**8, "a number of seconds above 0"
         elif key == "notify":
             valid, expected = isinstance(value, bool), "true or false"
+        elif key == "max_watches":
+            valid, expected = type(value) is int and value >= 0, "a whole number"
         elif key == "repos":
             valid = isinstance(value, dict) and all(
-                os.path.isabs(root) and mode in get_args(MigrateMode) for root, mode in value.items()
+                os.path.isabs(root) and "\0" not in root and mode in get_args(MigrateMode)
+                for root, mode in value.items()
             )
             expected = 'a table of lines such as "/full/path" = "suggest", with suggest, auto or off'
         else:

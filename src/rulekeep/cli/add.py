@@ -1,0 +1,81 @@
+import argparse
+import sys
+from typing import get_args
+
+from rulekeep.cli.options import add_write_options
+from rulekeep.cli.outcome import outcome_json
+from rulekeep.cli.syncing import show
+from rulekeep.cli.terminal import count, error_json, say, say_error, say_json, short_path, styled
+from rulekeep.commands.repos import Added, add, discovered_repos, named_repos
+from rulekeep.errors import InputError
+from rulekeep.service.control import is_running
+from rulekeep.store.user_settings import MigrateMode
+
+EXAMPLES = """\
+rulekeep add                              this repo
+rulekeep add ~/code/shop ~/code/blog
+rulekeep add --discover ~/code --dry-run  every repo below a folder; show the diffs first
+rulekeep add . --migrate auto             also move sections out when a file grows too large
+"""
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folders", nargs="*", metavar="DIR", help="repos (default: the one around this folder)")
+    parser.add_argument(
+        "--migrate",
+        choices=get_args(MigrateMode),
+        metavar="MODE",
+        help="when an edit takes a repo over budget: suggest (the default), auto or off",
+    )
+    parser.add_argument("--discover", action="store_true", help="add every git repo below each DIR")
+    add_write_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    roots = (discovered_repos if args.discover else named_repos)(args.folders)
+    results, codes, new, known = [], [0], 0, 0
+    for added in add(roots, args.migrate, dry_run=args.dry_run):
+        if isinstance(added.result, InputError) and len(roots) == 1:
+            raise added.result
+        codes.append(added.result.exit_code)
+        if not isinstance(added.result, InputError):
+            new, known = new + added.is_new, known + (not added.is_new)
+        if args.json:
+            results.append(_as_json(added))
+        else:
+            _say_repo(added, alone=len(roots) == 1)
+    if args.json:
+        say_json({"repos": results, "service": {"running": is_running()}})
+        return max(codes)
+    verb = "Would add" if args.dry_run else "Added"
+    if len(roots) > 1:
+        attention = sum(map(bool, codes))
+        say(f"{verb} {count(new, 'repo')}; {known:,} added before, {attention:,} in need of attention.")
+    elif new:
+        say(f"\n{verb} {short_path(roots[0])}.")
+    else:
+        say(f"\n{short_path(roots[0])} was added before.", f" Migration: {args.migrate}." * bool(args.migrate))
+    if not args.dry_run and not is_running():
+        say("The service is not running. `rulekeep service install` starts it, now and whenever you log in.")
+    return max(codes)
+
+
+def _as_json(added: Added) -> dict[str, object]:
+    if isinstance(added.result, InputError):
+        return {"root": added.root, "added": False, "error": error_json(added.result)}
+    return outcome_json(added.result) | added.result.report.summary() | {"added": True, "migrate": added.mode}
+
+
+def _say_repo(added: Added, *, alone: bool) -> None:
+    result, name = added.result, styled(short_path(added.root), "bold")
+    if isinstance(result, InputError):
+        say(name, " was not added", stream=sys.stderr)
+        say_error(result)
+    elif alone:
+        show(result, as_json=False)
+    elif result.plan.changes or result.plan.notices or result.plan.problems:
+        say(name)
+        show(result, as_json=False)
+        say()
+    elif added.is_new:
+        say(name, " is in sync.")

@@ -1,0 +1,97 @@
+"""How a watched worktree stands after a run. The service's stamp keeps it, for the sweep and for `status`."""
+
+import os
+import posixpath
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from rulekeep.commands.sync import SyncReport, leave_stamp
+from rulekeep.commands.transaction import Outcome
+from rulekeep.model.entries import File
+from rulekeep.model.loading import Size
+from rulekeep.model.snapshot import Snapshot, parents
+from rulekeep.store.stamps import unchanged_summary
+
+_STAMP_KIND = "service"
+OVERSIZED = "oversized"
+
+
+class Trouble(NamedTuple):
+    kind: str  # a Problem's
+    message: str
+    way_out: str
+
+
+class Condition(NamedTuple):
+    size: Size
+    budget: Size
+    troubles: Sequence[Trouble]
+    drift: Sequence[str]
+    untidy: Sequence[str]
+    changed_at: float  # when an instruction file last changed; 0 if there is none
+    inputs: Mapping[str, str]  # see `names_by_folder`
+    listed: Sequence[str]  # folders in which a new name may be a new input
+
+    @property
+    def over_budget(self) -> bool:
+        return self.size.lines > self.budget.lines or self.size.tokens > self.budget.tokens
+
+    @property
+    def alarms(self) -> frozenset[str]:
+        """One key for each thing that is worth a desktop notice."""
+        return frozenset([*(each.message for each in self.troubles), *[OVERSIZED] * self.over_budget])
+
+
+def condition_after(outcome: Outcome[SyncReport]) -> Condition:
+    plan, report = outcome.plan, outcome.report
+    reader = report.reading.reader
+    return Condition(
+        report.size,
+        Size(report.budget.lines, report.budget.tokens),
+        [Trouble(each.kind, f"{' and '.join(each.paths)} {each.message}", each.way_out) for each in plan.problems],
+        sorted(plan.drift),
+        sorted(plan.untidy),
+        _last_change(report.after),
+        names_by_folder({*reader.seen, *report.after.entries}),
+        sorted({*reader.listed, *_new_folders(report)} - {""}),
+    )
+
+
+def names_by_folder(paths: Iterable[str]) -> dict[str, str]:
+    """The names on the way to these paths, by folder. They are joined by "/", which is small to keep and to parse."""
+    names: dict[str, set[str]] = {}
+    for step in {step for path in paths for step in (*parents(path), path)}:
+        folder, name = posixpath.split(step)
+        names.setdefault(folder, set()).add(name)
+    return {folder: "/".join(sorted(names[folder])) for folder in sorted(names)}
+
+
+def stamp_condition(report: SyncReport, condition: Condition) -> None:
+    leave_stamp(report, condition._asdict(), _STAMP_KIND)
+
+
+def stamped_condition(root: str) -> Condition | None:
+    """The condition after the last run, if no input has changed since."""
+    stored = unchanged_summary(root, _STAMP_KIND)
+    try:
+        raw = Condition(**stored or {})
+        troubles = [Trouble(*each) for each in raw.troubles]
+        return raw._replace(size=Size(*raw.size), budget=Size(*raw.budget), troubles=troubles)
+    except TypeError:
+        return None
+
+
+def _new_folders(report: SyncReport) -> set[str]:
+    """Folders that this run made. Nothing has listed them yet."""
+    before = report.reading.snapshot.entries
+    return {folder for path in report.after.planned for folder in parents(path) if folder not in before}
+
+
+def _last_change(snapshot: Snapshot) -> float:
+    times = [0.0]
+    for path, entry in snapshot.entries.items():
+        if isinstance(entry, File) and not path.endswith(".gitignore"):
+            with suppress(OSError):
+                times.append(os.lstat(os.path.join(snapshot.root, path)).st_mtime)
+    return max(times)

@@ -1,0 +1,94 @@
+"""`add` and `remove`: the list of repos that the service watches."""
+
+import os
+import time
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from rulekeep.commands.condition import condition_after, stamp_condition
+from rulekeep.commands.sync import SyncReport, sync
+from rulekeep.commands.transaction import Outcome
+from rulekeep.errors import InputError
+from rulekeep.model.entries import digest
+from rulekeep.model.loading import claude_memory
+from rulekeep.repo.discover import discover_repos
+from rulekeep.repo.git_state import linked_worktrees
+from rulekeep.repo.roots import find_repo, find_root
+from rulekeep.store.upkeep_records import UpkeepRecord, save_record
+from rulekeep.store.user_settings import MigrateMode, load_user_settings, register_repos, unregister_repos
+from rulekeep.sync.options import SyncOptions
+
+
+class Added(NamedTuple):
+    root: str
+    mode: MigrateMode
+    is_new: bool
+    result: Outcome[SyncReport] | InputError  # a repo that cannot be synced is not added
+
+
+def named_repos(folders: Sequence[str]) -> list[str]:
+    return list(dict.fromkeys(map(find_repo, folders or [os.curdir])))
+
+
+def discovered_repos(folders: Sequence[str]) -> list[str]:
+    found: list[str] = []
+    for folder in folders or [os.curdir]:
+        find_root(folder)  # refuses what is no folder
+        if not (below := discover_repos(os.path.realpath(folder))):
+            raise InputError(folder, "has no git repo below it", "Give the folder that holds your projects.")
+        found += below
+    return list(dict.fromkeys(found))
+
+
+def add(roots: Sequence[str], mode: MigrateMode | None, *, dry_run: bool = False) -> Iterator[Added]:
+    """Sync each repo, then list it. With no mode, a repo that is listed already keeps its own."""
+    listed = load_user_settings().repos
+    done: dict[str, MigrateMode] = {}
+    try:
+        for root in roots:
+            chosen = mode or listed.get(root, "suggest")
+            try:
+                outcome = sync(root, SyncOptions(), dry_run=dry_run, command="add")
+            except InputError as error:
+                yield Added(root, chosen, root not in listed, error)
+                continue
+            if not dry_run:
+                _hand_over(outcome, chosen)
+                done[root] = chosen
+            yield Added(root, chosen, root not in listed, outcome)
+    finally:
+        if changed := {root: chosen for root, chosen in done.items() if listed.get(root) != chosen}:
+            register_repos(changed)
+
+
+def remove(folders: Sequence[str], *, dry_run: bool = False) -> list[str]:
+    """The repos' files stay as they are. A folder need not exist any more."""
+    listed = load_user_settings().repos
+    keys = {os.path.realpath(key): key for key in listed} | {key: key for key in listed}
+    roots = list(dict.fromkeys(_listed_as(folder, keys) for folder in folders or [os.curdir]))
+    if not dry_run:
+        unregister_repos(roots)
+    return roots
+
+
+def _listed_as(folder: str, keys: dict[str, str]) -> str:
+    root = find_root(folder) if os.path.isdir(folder) else os.path.realpath(folder)
+    for spelling in (os.path.abspath(folder), os.path.realpath(folder), root):
+        if spelling in keys:
+            return keys[spelling]
+    if main := next((each for each in keys if root in linked_worktrees(each)), None):
+        raise InputError(folder, f"is watched as a worktree of {main}", "Remove that repo to stop watching both.")
+    raise InputError(folder, "is not an added repo", "`rulekeep status` lists them.")
+
+
+def _hand_over(outcome: Outcome[SyncReport], mode: MigrateMode) -> None:
+    """Leave what the service would: it then starts without reading the repo, and repeats nothing that `add` said."""
+    condition, after = condition_after(outcome), outcome.report.after
+    stamp_condition(outcome.report, condition)
+    if mode == "auto" and condition.over_budget:
+        loaded = claude_memory(after)
+        largest = max(loaded, key=lambda path: len(loaded[path]))
+        record = UpkeepRecord({largest: digest(after.entries[largest])}, time.time(), condition.alarms)
+    else:
+        record = UpkeepRecord(told=condition.alarms)
+    save_record(outcome.root, record)

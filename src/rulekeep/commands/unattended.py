@@ -1,0 +1,129 @@
+"""A sync with nobody there: it spreads edits, tidies what has been quiet, and keeps out of git's way."""
+
+import os
+import time
+from collections.abc import Callable
+from dataclasses import replace
+
+from rulekeep.commands.condition import Condition, condition_after, stamp_condition
+from rulekeep.commands.sync import SyncReport, synced, synced_draft
+from rulekeep.commands.transaction import Draft, Outcome, transact
+from rulekeep.errors import InputError
+from rulekeep.model.entries import File, Link, digest
+from rulekeep.model.memory import Sighting
+from rulekeep.model.snapshot import Snapshot
+from rulekeep.repo.git import read_objects
+from rulekeep.repo.git_state import git_folders, git_is_busy, git_operation, git_position
+from rulekeep.repo.origins import is_staged, sighted_digests
+from rulekeep.repo.read import Reading, read_repo
+from rulekeep.store.apply import Occasion
+from rulekeep.store.memory import load_memory
+from rulekeep.sync.options import SyncOptions
+
+LOCK_WAIT_SECONDS = 0.05
+
+# Raises NotNow if the caller wants no write at this moment.
+Check = Callable[[], None]
+
+
+class NotNow(Exception):
+    """Git, an editor or an upgrade is at work. Nothing was changed; try again shortly."""
+
+
+class Missing(InputError):
+    """The repo is not where it was added."""
+
+
+def spread(root: str, quiet_seconds: float, check: Check) -> tuple[Outcome[SyncReport], Condition]:
+    offered: set[str] = set()
+
+    def draft() -> Draft[SyncReport]:
+        last_check = guard_against_git(root, check)
+        read_at = time.time_ns()
+        reading = _read(root)
+        options = _options(reading.snapshot, quiet_seconds)
+        offered.clear()
+        offered.update(options.tidy)
+        drafted = synced_draft(reading, synced(reading.snapshot, options), options, read_at)
+        return replace(drafted, last_check=last_check)
+
+    outcome = transact(Occasion("service", root, routine=True), draft, wait_seconds=LOCK_WAIT_SECONDS)
+    condition = condition_after(outcome)
+    # What could not be tidied when its time came waits for the next change, not for a timer.
+    condition = condition._replace(untidy=[path for path in condition.untidy if path not in offered])
+    stamp_condition(outcome.report, condition)
+    return outcome, condition
+
+
+def preview(root: str) -> Outcome[SyncReport]:
+    """What the service would do now, tidying aside."""
+    reading, options = _read(root), SyncOptions(unattended=True)
+    drafted = synced_draft(reading, synced(reading.snapshot, options), options)
+    return Outcome(root, drafted.plan, drafted.report, dry_run=True)
+
+
+def guard_against_git(root: str, check: Check) -> Check:
+    """Call it before reading. The result, called before writing, insists that git has not stirred in between."""
+    position = git_position(root)
+    if git_is_busy(root):
+        raise NotNow
+
+    def last_check() -> None:
+        check()
+        if git_operation(root) or git_position(root) != position or not os.path.isdir(root):
+            raise NotNow
+
+    return last_check
+
+
+def quiet_at(root: str, path: str, quiet_seconds: float) -> float:
+    """When this file will have been left alone for long enough. The time comes from the file, so a restart keeps it."""
+    try:
+        status = os.lstat(os.path.join(root, path))
+    except OSError:
+        return 0
+    # A copied file can carry any mtime. Only Windows has no better time of the last change.
+    return (max(status.st_mtime, status.st_ctime) if os.name == "nt" else status.st_ctime) + quiet_seconds
+
+
+def require_present(root: str) -> None:
+    if not os.path.isdir(root) or os.path.realpath(root) != root:
+        raise Missing(root, "is gone", "If it has moved, add the new place and remove this one.")
+
+
+def _options(snapshot: Snapshot, quiet_seconds: float) -> SyncOptions:
+    root, now = snapshot.root, time.time()
+    quiet = {path for path in snapshot.memory.untidy if quiet_at(root, path, quiet_seconds) <= now}
+    finished = {path for path in quiet if is_finished(snapshot, path)}
+    return SyncOptions(unattended=True, tidy=frozenset(quiet - finished), finished=frozenset(finished))
+
+
+def is_finished(snapshot: Snapshot, path: str) -> bool:
+    """Staged or committed as it stands."""
+    return path in snapshot.checkout.tracked and is_staged(snapshot.root, path, snapshot.entries.get(path))
+
+
+def _read(root: str) -> Reading:
+    require_present(root)
+    memory, folders = load_memory(root), git_folders(root)
+    if memory.sighting and memory.sighting.head and folders is None:
+        # Half deleted, or an empty mount point. Its missing files are no edit.
+        raise Missing(root, "has lost its .git", "If it is meant to be a plain folder, run `rulekeep sync` there.")
+    reading = read_repo(root, memory)
+    if memory.sighting is None and folders and folders.is_linked_worktree:
+        checked_out = _as_checked_out(reading.snapshot)
+        if checked_out.digests != sighted_digests(reading.snapshot.entries):
+            return read_repo(root, replace(memory, sighting=checked_out))
+    return reading
+
+
+def _as_checked_out(snapshot: Snapshot) -> Sighting:
+    """A new worktree began as HEAD, so what an agent wrote before the service first looked is an edit."""
+    checkout = snapshot.checkout
+    digests = {path: seen for path, seen in sighted_digests(snapshot.entries).items() if snapshot.is_ignored(path)}
+    paths = sorted(checkout.tracked & sighted_digests(snapshot.entries).keys())
+    for path, blob in zip(paths, read_objects(snapshot.root, [f"HEAD:{path}" for path in paths]), strict=True):
+        if blob is not None:
+            link = Link(os.fsdecode(blob))
+            digests[path] = digest(link if snapshot.entries[path] == link else File(blob))
+    return Sighting(digests, checkout.head, checkout.reflog_size)

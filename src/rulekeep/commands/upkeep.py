@@ -1,0 +1,80 @@
+"""One visit of the service to one worktree: spread, tidy, and migrate where the repo asks for it."""
+
+import os
+import time
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from rulekeep.commands.condition import Condition, stamped_condition
+from rulekeep.commands.sync import SyncReport
+from rulekeep.commands.transaction import Outcome
+from rulekeep.commands.unattended import Check, NotNow, guard_against_git, quiet_at, require_present, spread
+from rulekeep.model.entries import digest
+from rulekeep.model.loading import claude_memory
+from rulekeep.repo.files import read_entry
+from rulekeep.repo.git_state import git_folders
+from rulekeep.repo.origins import is_staged
+from rulekeep.store.upkeep_records import UpkeepRecord, load_record, save_record
+from rulekeep.store.user_settings import MigrateMode
+
+
+class Visit(NamedTuple):
+    condition: Condition
+    record: UpkeepRecord
+    outcome: Outcome[Any] | None  # None if the stamp answered
+    due_at: float | None  # when there will be something to tidy or to migrate
+
+
+def keep_up(root: str, mode: MigrateMode, quiet_seconds: float, check: Check) -> Visit:
+    """Does one step. If another is ready, `due_at` is in the past."""
+    require_present(root)
+    stored = record = load_record(root)
+    condition = stamped_condition(root)
+    outcome: Outcome[Any] | None = None
+    if condition is None or any(quiet_at(root, path, quiet_seconds) <= time.time() for path in condition.untidy):
+        outcome, condition = spread(root, quiet_seconds, check)
+        record = _with_growth(record, outcome.report, condition)
+    times = [quiet_at(root, path, quiet_seconds) for path in condition.untidy]
+    if mode == "auto" and record.grown and not (condition.troubles or condition.drift or times):
+        if record.grown_at + quiet_seconds > time.time():
+            times.append(record.grown_at + quiet_seconds)
+        elif outcome and outcome.plan.changes:
+            times.append(0)
+        else:
+            outcome = _migrate(root, record, check) or outcome
+            record = replace(record, grown={}, grown_at=0)
+            times.append(0)
+    if record != stored:
+        save_record(root, record)
+    return Visit(condition, record, outcome, min(times, default=None))
+
+
+def _with_growth(record: UpkeepRecord, report: SyncReport, condition: Condition) -> UpkeepRecord:
+    """Only an edit leads to a migration. Any other change to the grown files, by git or `undo`, calls it off."""
+    before, after = report.reading.snapshot, report.after
+    loaded = claude_memory(after).keys() if condition.over_budget else set()
+    # The file that was saved may be a copy, whose edit this run has carried into a loaded file.
+    carried = after.planned if before.edited else frozenset()
+    if grown := loaded & ((before.edited - before.from_git) | carried):
+        return replace(record, grown={path: digest(after.entries[path]) for path in grown}, grown_at=time.time())
+    if loaded and all(digest(before.entries.get(path)) == seen for path, seen in record.grown.items()):
+        return replace(record, grown={path: digest(after.entries.get(path)) for path in record.grown})
+    return replace(record, grown={}, grown_at=0)
+
+
+def _migrate(root: str, record: UpkeepRecord, check: Check) -> Outcome[Any] | None:
+    from rulekeep.commands.migrate import migrate
+
+    git_check = guard_against_git(root, check)
+    entries = {path: read_entry(os.path.join(root, path)) for path in record.grown}
+    if {path: digest(entry) for path, entry in entries.items()} != record.grown:
+        return None
+    if git_folders(root) and any(is_staged(root, path, entry) for path, entry in entries.items()):
+        return None
+
+    def last_check() -> None:
+        git_check()
+        if any(read_entry(os.path.join(root, path)) != entry for path, entry in entries.items()):
+            raise NotNow
+
+    return migrate(root, unattended=True, last_check=last_check)

@@ -1,0 +1,51 @@
+"""One desktop notice for each conflict, halt or newly oversized repo."""
+
+import logging
+import os
+import time
+from dataclasses import replace
+
+from rulekeep.commands.condition import OVERSIZED
+from rulekeep.commands.upkeep import Visit
+from rulekeep.service.desktop import show_notice
+from rulekeep.store.upkeep_records import save_record
+from rulekeep.store.user_settings import MigrateMode, UserSettings
+
+_log = logging.getLogger(__name__)
+# A file is often empty, or at odds with another, for the moment between two saves.
+GRACE_SECONDS = 5.0
+
+
+class Alarms:
+    def __init__(self) -> None:
+        self._untold_since: dict[str, float] = {}
+        self._told_of_skills: set[str] = set()
+
+    def review(self, root: str, visit: Visit, mode: MigrateMode, settings: UserSettings) -> float | None:
+        """Tell of what is new and has lasted. Returns when to look again, if something has yet to last."""
+        condition, record = visit.condition, visit.record
+        texts = {each.message: f"{each.message}. See `rulekeep status`." for each in condition.troubles}
+        # Growth that came by git is a teammate's affair, and would come again with each change of branch.
+        if condition.over_budget and mode == "suggest" and record.grown:
+            size = f"{condition.size.lines:,} lines and {condition.size.tokens:,} tokens"
+            texts[OVERSIZED] = f"Every request now loads {size}. `rulekeep migrate` moves sections out."
+        untold = [text for key, text in texts.items() if key not in record.told]
+        if untold:
+            due_at = self._untold_since.setdefault(root, time.time()) + min(GRACE_SECONDS, settings.quiet_seconds)
+            if due_at > time.time():
+                return due_at
+            for text in untold:
+                _log.info("%s: %s", root, text)
+            if settings.notify:
+                show_notice(f"rulekeep: {os.path.basename(root)}", untold[0])
+        self._untold_since.pop(root, None)
+        if record.told != condition.alarms:
+            save_record(root, replace(record, told=condition.alarms))
+        return None
+
+    def review_skills(self, problems: set[str], settings: UserSettings) -> None:
+        untold, self._told_of_skills = sorted(problems - self._told_of_skills), problems
+        for text in untold:
+            _log.info("shared skills: %s", text)
+        if untold and settings.notify:
+            show_notice("rulekeep: shared skills", f"{untold[0]}. See `rulekeep status`.")

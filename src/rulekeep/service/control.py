@@ -1,0 +1,110 @@
+"""How commands and the service reach each other: a lock, a report and a stop request, in a private folder."""
+
+import json
+import os
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import asdict, dataclass, field, replace
+
+from rulekeep.errors import Refusal
+from rulekeep.model.settings import check_version
+from rulekeep.store.locations import state_folder
+from rulekeep.store.locks import Busy, locked
+from rulekeep.store.private import write_private
+
+VERSION = 1
+STOP_FILE = "stop"
+_LOCK = "service"
+# `status` takes the lock for an instant to see whether it is free, so neither side trusts one try.
+_CLAIM_SECONDS, _PROBE_SECONDS = 0.5, 0.02
+
+
+@dataclass(frozen=True)
+class ServiceReport:
+    running: bool = False
+    ready: bool = False
+    pid: int | None = None
+    program: str | None = None  # rulekeep's version
+    watches: int = 0
+    catching_up: int = 0  # worktrees not yet looked at since the start
+    syncs: int = 0  # how often the stamp did not answer, and a repo was read
+    overflows: int = 0
+    polled: list[str] = field(default_factory=list)
+    # For each job that failed the last time: the message, and the way out.
+    failures: Mapping[str, list[str]] = field(default_factory=dict)
+
+
+def control_folder() -> str:
+    return os.path.join(state_folder(), "service")
+
+
+def report_path() -> str:
+    return os.path.join(control_folder(), "report.json")
+
+
+@contextmanager
+def sole_instance() -> Iterator[None]:
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(locked([_LOCK], _CLAIM_SECONDS))
+        except Busy:
+            pid = _stored_report().pid
+            cause = "the service is running already" + (f", as process {pid}" if pid else "")
+            raise Refusal("", cause, "`rulekeep service stop` ends it.") from None
+        _clear()
+        stack.callback(_clear)
+        yield
+
+
+def publish(report: ServiceReport) -> None:
+    write_private(report_path(), json.dumps({"version": VERSION} | asdict(report)).encode(), durable=False)
+
+
+def is_running() -> bool:
+    """The system frees the lock when its process dies, so a stale file never counts."""
+    if not os.path.isdir(control_folder()):
+        return False
+    try:
+        with locked([_LOCK], _PROBE_SECONDS):
+            return False
+    except Busy:
+        return True
+
+
+def service_report() -> ServiceReport:
+    return replace(_stored_report(), running=True) if is_running() else ServiceReport()
+
+
+def request_stop() -> None:
+    """A file rather than a signal: Windows has none, and a remembered process id may be someone else's by now."""
+    write_private(os.path.join(control_folder(), STOP_FILE), b"", durable=False)
+
+
+def stop_is_requested() -> bool:
+    return os.path.exists(os.path.join(control_folder(), STOP_FILE))
+
+
+def wait_until(holds: Callable[[], bool], seconds: float) -> bool:
+    deadline = time.monotonic() + seconds
+    while not holds():
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(0.05)
+    return True
+
+
+def _stored_report() -> ServiceReport:
+    try:
+        with open(report_path(), "rb") as file:
+            stored = json.load(file)
+        check_version(stored.pop("version"), report_path(), VERSION)
+        return ServiceReport(**stored)
+    except (OSError, ValueError, KeyError, TypeError, AttributeError):
+        return ServiceReport()
+
+
+def _clear() -> None:
+    for path in (report_path(), os.path.join(control_folder(), STOP_FILE)):
+        with suppress(OSError):
+            os.unlink(path)

@@ -1,0 +1,67 @@
+"""Which folders to watch for a worktree, and which names in them matter. Never a whole tree."""
+
+import os
+import sys
+from collections.abc import Iterable, Mapping
+from typing import Literal, NamedTuple
+
+from rulekeep.clients.known import ROOT_FILES, RULE_FOLDERS, SKILL_FOLDERS
+from rulekeep.commands.condition import names_by_folder
+from rulekeep.model.settings import SETTINGS_FILE
+from rulekeep.repo.git_state import git_folders, worktree_records
+from rulekeep.repo.reader import TEMPORARY_PREFIX
+from rulekeep.service.events import Kind
+
+_TEXT_SUFFIXES = (".md", ".mdc")
+_SCRATCH_PREFIXES = (TEMPORARY_PREFIX, ".#", "#", ".goutputstream")
+_SCRATCH_SUFFIXES = ("~", ".swp", ".swx", ".swo", ".tmp", ".bak", "___jb_tmp___", "___jb_old___", "4913")
+
+
+class Interest(NamedTuple):
+    names: str = ""  # in lower case, joined by "/"
+    # Which other names matter: none, those that may be a rule or a skill, or all but an editor's scratch files.
+    others: Literal["none", "instructions", "all"] = "none"
+
+    def heard_as(self, name: str, kind: Kind) -> Kind | None:
+        """What this event counts as. None if it does not matter."""
+        lowered = name.lower()
+        if not name or f"/{lowered}/" in f"/{self.names}/":
+            return kind
+        if self.others == "none" or name.startswith(_SCRATCH_PREFIXES) or name.endswith(_SCRATCH_SUFFIXES):
+            return None
+        if self.others == "all" or lowered.endswith(_TEXT_SUFFIXES):
+            return kind
+        # A new name may be a folder or a link. What is written into some other file, such as a log, is nothing to us.
+        return "arrived" if kind in ("created", "arrived") else None
+
+
+Interests = Mapping[str, Interest]  # by absolute folder
+
+
+def input_interests(root: str, inputs: Mapping[str, str], listed: Iterable[str]) -> dict[str, Interest]:
+    open_folders = set(listed)
+    return {
+        os.path.join(root, folder.replace("/", os.sep)) if folder else root: Interest(
+            sys.intern(inputs.get(folder, "").lower()), "instructions" if folder in open_folders else "none"
+        )
+        for folder in sorted({*inputs, *open_folders})
+    }
+
+
+def usual_interests(root: str) -> dict[str, Interest]:
+    """For a worktree that has not been read yet."""
+    return input_interests(root, _USUAL_INPUTS, _USUAL_FOLDERS)
+
+
+def git_interests(root: str) -> dict[str, Interest]:
+    """A change of branch, and worktrees that come, move or go."""
+    folders = git_folders(root)
+    if folders is None:
+        return {}
+    own = os.path.realpath(folders.own)
+    interests = {own: Interest("head/worktrees"), os.path.join(own, "worktrees"): Interest(others="all")}
+    return interests | dict.fromkeys(worktree_records(root), Interest("gitdir/commondir"))
+
+
+_USUAL_FOLDERS = (*RULE_FOLDERS, *SKILL_FOLDERS)
+_USUAL_INPUTS = names_by_folder([*ROOT_FILES, *_USUAL_FOLDERS, SETTINGS_FILE])

@@ -1,0 +1,159 @@
+"""The jobs: a visit to one worktree, and the spreading of shared skills. Each says when it wants to run again."""
+
+import logging
+import os
+import time
+from collections.abc import Callable
+from typing import Any
+
+from rulekeep.commands import skills_service
+from rulekeep.commands.transaction import Outcome
+from rulekeep.commands.unattended import Missing, NotNow
+from rulekeep.commands.upkeep import keep_up
+from rulekeep.errors import InputError
+from rulekeep.repo.git_state import git_folders, git_is_busy, linked_worktrees
+from rulekeep.service.agenda import Agenda
+from rulekeep.service.alarms import Alarms
+from rulekeep.service.interests import Interest, Interests, git_interests, input_interests, usual_interests
+from rulekeep.service.roster import Roster
+from rulekeep.service.watcher import Watcher
+from rulekeep.store.locks import Busy
+
+_log = logging.getLogger(__name__)
+SKILLS = "shared skills"
+_SOONEST_RETRY, _LATEST_RETRY, _LATEST_RETRY_AFTER_FAILURE = 0.1, 5.0, 120.0
+# Polling slows down as more is polled, so that its cost stays about the same.
+_POLL_SECONDS, _POLL_SECONDS_A_JOB = 2.0, 0.1
+_LOGGED_PATHS = 8
+
+
+class Keeper:
+    def __init__(self, roster: Roster, watcher: Watcher, agenda: Agenda, may_write: Callable[[], bool]) -> None:
+        self._roster, self._watcher, self._agenda, self._may_write = roster, watcher, agenda, may_write
+        self._alarms = Alarms()
+        self._trying_since: dict[str, float] = {}
+        self.polled: set[str] = set()
+        self.failures: dict[str, list[str]] = {}
+        self.syncs = 0
+
+    def run(self, job: str) -> float | None:
+        """Returns when the job should run again, if no event comes first. Whatever goes wrong stays with this job."""
+        try:
+            due_at = self._spread_skills() if job == SKILLS else self._visit(job)
+        except (NotNow, Busy):
+            return self._retry_at(job, _LATEST_RETRY)
+        except Missing as error:
+            self._watcher.watch(job, {})
+            self.polled.discard(job)
+            self._note_failure(job, str(error), error.way_out)
+            return self._retry_at(job, _LATEST_RETRY)
+        except InputError as error:
+            self._note_failure(job, str(error), error.way_out)
+        except OSError as error:
+            self._note_failure(job, str(error), "Check permissions and free space.")
+        except Exception as error:
+            self._note_failure(
+                job, f"rulekeep failed: {error!r}", "Please report it; see `rulekeep service logs`.", error
+            )
+        else:
+            self._trying_since.pop(job, None)
+            if self.failures.pop(job, None) and (job == SKILLS or self._roster.mode(job)):
+                _log.info("%s: works again.", job)
+            return _earliest(due_at, self._poll_at(job))
+        return _earliest(self._retry_at(job, _LATEST_RETRY_AFTER_FAILURE) + _POLL_SECONDS, self._poll_at(job))
+
+    def watch_unread(self, root: str) -> None:
+        """Until it is known what the worktree's inputs are, the usual places are watched as well."""
+        self._watch(root, usual_interests(root) | self._watcher.interests(root) | git_interests(root))
+
+    def _visit(self, root: str) -> float | None:
+        self._roster.refresh()  # nothing is written once `remove` has returned
+        mode, settings = self._roster.mode(root), self._roster.settings
+        self._roster.set_worktrees(root, linked_worktrees(root) if mode else [])
+        if mode is None:
+            self._watch(root, {})
+            return None
+
+        def check() -> None:
+            if self._agenda.is_mid_save(root) or not self._may_write():
+                raise NotNow
+
+        try:
+            visit = keep_up(root, mode, settings.quiet_seconds, check)
+        except Missing:
+            raise
+        except Exception:
+            self.watch_unread(root)
+            raise
+        if visit.outcome:
+            self.syncs += 1
+            _log_changes(root, visit.outcome)
+        self._watch(root, input_interests(root, visit.condition.inputs, visit.condition.listed) | git_interests(root))
+        return _earliest(visit.due_at, self._alarms.review(root, visit, mode, settings))
+
+    def _spread_skills(self) -> float | None:
+        held_up = False
+
+        def is_busy(root: str) -> bool:
+            nonlocal held_up
+            busy = git_is_busy(root) or self._agenda.is_mid_save(SKILLS)
+            held_up |= busy
+            return busy or not self._may_write()
+
+        if not self._watch_skills():
+            return None
+        if not self._may_write():
+            raise NotNow
+        outcome = skills_service.spread_skills(is_busy)
+        _log_changes(SKILLS, outcome)
+        problems = {f"{' and '.join(each.paths)} {each.message}" for each in outcome.plan.problems}
+        self._alarms.review_skills(problems, self._roster.settings)
+        self._watch_skills()
+        if held_up:
+            raise NotNow
+        return None
+
+    def _watch_skills(self) -> bool:
+        """Returns whether any skill is shared."""
+        folders = skills_service.watched_skill_folders()
+        interests = {git.own: Interest("head") for git in map(git_folders, folders) if git}
+        interests |= {folder: Interest(others="all") for each in folders.values() for folder in each}
+        self._watch(SKILLS, interests)
+        return bool(folders)
+
+    def _watch(self, job: str, interests: Interests) -> None:
+        coverage = self._watcher.watch(job, interests)
+        if coverage.widened:
+            self._agenda.when_idle([job])
+        if coverage.complete:
+            self.polled.discard(job)
+            return
+        if not self.polled:
+            _log.warning("Not every folder can be watched, so some repos are polled. `rulekeep status` shows which.")
+        self.polled.add(job)
+
+    def _poll_at(self, job: str) -> float | None:
+        return time.time() + max(_POLL_SECONDS, _POLL_SECONDS_A_JOB * len(self.polled)) if job in self.polled else None
+
+    def _retry_at(self, job: str, latest: float) -> float:
+        """The longer it has not worked, the longer the pause."""
+        now = time.time()
+        return now + min(latest, max(_SOONEST_RETRY, (now - self._trying_since.setdefault(job, now)) / 4))
+
+    def _note_failure(self, job: str, message: str, way_out: str, bug: Exception | None = None) -> None:
+        if self.failures.get(job) != [message, way_out]:
+            self.failures[job] = [message, way_out]
+            _log.error("%s: %s. %s", job, message.removeprefix(f"{job}: "), way_out, exc_info=bug)
+
+
+def _earliest(*times: float | None) -> float | None:
+    return min((each for each in times if each is not None), default=None)
+
+
+def _log_changes(job: str, outcome: Outcome[Any]) -> None:
+    changes = outcome.plan.changes
+    if changes:
+        paths = [each.path if each.root == job else os.path.join(each.root, each.path) for each in changes]
+        named = "; ".join(f"{path} ({each.reason})" for path, each in zip(paths[:_LOGGED_PATHS], changes, strict=False))
+        more = f"; and {len(changes) - _LOGGED_PATHS:,} more" if len(changes) > _LOGGED_PATHS else ""
+        _log.info("%s: [%s] %s%s", job, outcome.entry_id, named, more)

@@ -1,0 +1,69 @@
+"""The user's settings as they are now, and the worktrees that they put in the service's care."""
+
+import os
+import threading
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+
+from rulekeep.errors import InputError
+from rulekeep.service.upgrade import file_signature
+from rulekeep.store.user_settings import MigrateMode, UserSettings, load_user_settings, user_settings_path
+
+
+class Roster:
+    """`on_change` gets the roots that came, went or have new settings."""
+
+    def __init__(self, quiet_seconds: float | None, on_change: Callable[[Iterable[str]], None]) -> None:
+        self._quiet_seconds, self._on_change = quiet_seconds, on_change
+        self._path = user_settings_path()
+        self._signature = file_signature(self._path)
+        self._lock = threading.RLock()
+        self._main_of: dict[str, str] = {}
+        self._worktrees: dict[str, list[str]] = {}
+        self.settings = self._load()
+        self.error: InputError | None = None  # while there is one, the last good settings hold
+
+    def refresh(self) -> None:
+        with self._lock:
+            signature = file_signature(self._path)
+            if signature == self._signature:
+                return
+            self._signature, old = signature, self.settings
+            try:
+                self.settings, self.error = self._load(), None
+            except InputError as error:
+                self.error = error
+            new = self.settings
+            same_rules = replace(old, repos={}) == replace(new, repos={})
+            changed = [
+                root
+                for root in {**old.repos, **new.repos}
+                if not same_rules or old.repos.get(root) != new.repos.get(root)
+            ]
+        self._on_change([*changed, *(each for root in changed for each in self._worktrees.get(root, ()))])
+
+    def roots(self) -> list[str]:
+        with self._lock:
+            return list(dict.fromkeys([*self.settings.repos, *self._main_of]))
+
+    def mode(self, root: str) -> MigrateMode | None:
+        """None for a root that is not, or no longer, in the service's care."""
+        repos = self.settings.repos
+        return repos.get(root) or repos.get(self._main_of.get(root, ""))
+
+    def set_worktrees(self, root: str, worktrees: list[str]) -> None:
+        with self._lock:
+            old = self._worktrees.pop(root, [])
+            for each in old:
+                if self._main_of.get(each) == root:
+                    del self._main_of[each]
+            self._main_of |= dict.fromkeys(worktrees, root)
+            if worktrees:
+                self._worktrees[root] = worktrees
+        if changed := set(old) ^ set(worktrees):
+            self._on_change(changed)
+
+    def _load(self) -> UserSettings:
+        settings = load_user_settings()
+        repos = {os.path.realpath(root): mode for root, mode in settings.repos.items()}
+        return replace(settings, repos=repos, quiet_seconds=self._quiet_seconds or settings.quiet_seconds)

@@ -1,0 +1,74 @@
+"""How each added repo stands. It is worked out from the files, so it is as true when the service is off."""
+
+import os
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple
+
+from rulekeep.commands.condition import Condition, condition_after, stamped_condition
+from rulekeep.commands.skills_service import skill_notes
+from rulekeep.commands.unattended import Missing, preview, require_present
+from rulekeep.errors import InputError
+from rulekeep.repo.git_state import git_operation, linked_worktrees
+from rulekeep.service.control import ServiceReport
+from rulekeep.store.user_settings import MigrateMode, load_user_settings
+
+State = Literal["ok", "pending", "waiting", "drift", "conflict", "halted", "missing", "error"]
+NEEDS_A_PERSON: tuple[State, ...] = ("conflict", "halted", "missing", "error")
+
+
+class RepoStatus(NamedTuple):
+    root: str
+    worktree_of: str | None
+    mode: MigrateMode
+    state: State = "ok"
+    messages: Sequence[str] = ()
+    # What to type, as the arguments of `rulekeep`.
+    command: Sequence[str] = ()
+    condition: Condition | None = None
+    polled: bool = False
+    skills: Sequence[str] = ()
+
+
+def repo_statuses(service: ServiceReport) -> Iterator[RepoStatus]:
+    repos = {os.path.realpath(root): mode for root, mode in load_user_settings().repos.items()}
+    for root, mode in sorted(repos.items()):
+        yield _looked_at(RepoStatus(root, None, mode), service)
+        for worktree in sorted(set(linked_worktrees(root)) - repos.keys()):
+            yield _looked_at(RepoStatus(worktree, root, mode), service)
+
+
+def _looked_at(status: RepoStatus, service: ServiceReport) -> RepoStatus:
+    root, pending = status.root, False
+    try:
+        require_present(root)
+        status = status._replace(polled=root in service.polled, skills=skill_notes(root))
+        condition = stamped_condition(root)
+        if condition is None:
+            if operation := git_operation(root):
+                return status._replace(state="waiting", messages=[f"{operation}; nothing is written until that ends"])
+            outcome = preview(root)
+            condition, pending = condition_after(outcome), bool(outcome.plan.changes)
+    except Missing as error:
+        messages = [f"{error.cause}. {error.way_out}"]
+        return status._replace(state="missing", messages=messages, command=("remove", status.worktree_of or root))
+    except InputError as error:
+        return status._replace(state="error", messages=[f"{error}. {error.way_out}"], command=("sync", root))
+    except OSError as error:
+        return status._replace(state="error", messages=[str(error)], command=("sync", root))
+    return _judged(status._replace(condition=condition), condition, pending, service)
+
+
+def _judged(status: RepoStatus, condition: Condition, pending: bool, service: ServiceReport) -> RepoStatus:
+    sync = ("sync", status.root)
+    if condition.troubles:
+        state: State = "halted" if all(each.kind == "halt" for each in condition.troubles) else "conflict"
+        return status._replace(state=state, messages=[each.message for each in condition.troubles], command=sync)
+    if (pending or condition.untidy) and status.root in service.failures:
+        return status._replace(state="error", messages=[". ".join(service.failures[status.root])], command=sync)
+    if condition.drift:
+        message = f"{', '.join(condition.drift)}: out of step through git or `undo`, which the service does not spread"
+        return status._replace(state="drift", messages=[message], command=sync)
+    if pending:
+        return status._replace(state="pending", command=() if service.running else sync)
+    suggests = condition.over_budget and status.mode != "off"
+    return status._replace(command=("migrate", status.root) if suggests else ())
