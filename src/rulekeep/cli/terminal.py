@@ -10,7 +10,7 @@ from rulekeep.errors import InputError
 
 _CODES = {"bold": "1", "dim": "2", "red": "31", "green": "32", "yellow": "33", "cyan": "36"}
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-_ASCII = {"→": "->", "█": "#", "░": ".", "…": "...", "·": "-"}
+_ASCII = {"→": "->", "█": "#", "░": ".", "…": "...", "·": "-", "┌": "/", "└": "\\"}
 _NARROWEST_COLUMN = 12
 
 

@@ -10,8 +10,8 @@ class RuleFormat(NamedTuple):
     folders: tuple[str, ...]  # new rules go to the first that exists, else the first
     suffix: str
     globs_key: str
-    # How globs are written: a YAML list, `a,b` bare, or `"a,b"` quoted.
-    globs_style: Literal["list", "bare", "quoted"]
+    # How globs are written: a YAML list, a list only for more than one, `a,b` bare, or `"a,b"` quoted.
+    globs_style: Literal["list", "one-or-list", "bare", "quoted"]
     # The way of loading for a rule whose header says nothing.
     default: Loading
     # A key that names the way of loading, and its value for each way. A value may stand for several ways.

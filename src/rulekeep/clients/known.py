@@ -106,7 +106,7 @@ KIRO = Client(
         (".kiro/steering",),
         ".md",
         "fileMatchPattern",
-        "list",
+        "one-or-list",
         default="always",
         mode_key="inclusion",
         modes=(("always", "always"), ("paths", "fileMatch"), ("on-request", "auto"), ("manual", "manual")),

@@ -23,6 +23,7 @@ class Base:
     source_before: str = ""
     # For a rule: its way of loading, then its globs.
     scope: tuple[str, ...] = ()
+    partner_scope: tuple[str, ...] = ()
     # Git has replaced the other side since, so a base from git's history is better if there is one.
     doubtful: bool = False
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from rulekeep.clients.description import Client, Loading, RuleFormat
@@ -39,10 +40,11 @@ def rule_paths(snapshot: Snapshot, folder: str) -> list[str]:
 
 def read_rules(snapshot: Snapshot, folder: str = CLAUDE_RULES) -> list[Rule]:
     """The folder's readable rules. Raises InputError for a header that cannot be read."""
-    texts = ((path, snapshot.text(path)) for path in rule_paths(snapshot, folder))
+    texts = ((path, snapshot.text(path)) for path in rule_paths(snapshot, folder) if not snapshot.is_excluded(path))
     return [parse_rule(path, folder, text) for path, text in texts if text is not None]
 
 
+@lru_cache(maxsize=512)  # one sync looks at each rule several times
 def parse_rule(path: str, folder: str, text: str) -> Rule:
     client = RULE_FOLDERS[folder]
     assert client.rules

@@ -57,6 +57,11 @@ class Snapshot:
     def settings(self) -> Settings:
         return parse_settings(self.require_text(SETTINGS_FILE))
 
+    @cached_property
+    def deeper_names(self) -> frozenset[str]:
+        """The name of each file and folder that is not at the top, in lower case."""
+        return frozenset("/".join(path.partition("/")[2] for path in self.tree).lower().split("/"))
+
     def resolve(self, path: str) -> str | None:
         """The real path after every link, whether or not it exists. None if it leaves the root or loops."""
         return resolve_links(path, self.root, self.entries.get)

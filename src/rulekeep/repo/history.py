@@ -18,8 +18,8 @@ def with_history(snapshot: Snapshot, wanted: Iterable[tuple[str, ...]]) -> Snaps
 
 
 def _revisions(root: str, paths: tuple[str, ...]) -> tuple[Revision, ...]:
-    """The files at HEAD, then before each commit that changed one, along the first parents."""
-    listing = os.fsdecode(git_output(root, "--literal-pathspecs", "ls-tree", "-z", "HEAD", "--", *paths))
+    """The files at or below these paths at HEAD, then before each commit that changed one, along the first parents."""
+    listing = os.fsdecode(git_output(root, "--literal-pathspecs", "ls-tree", "-rz", "HEAD", "--", *paths))
     rows = (row.partition("\t") for row in listing.split("\0") if row)
     states = [{path: (about.split()[0], about.split()[2]) for about, _, path in rows}]
     options = [

@@ -15,9 +15,8 @@ from rulekeep.clients.known import (
     RULE_FOLDERS,
 )
 from rulekeep.errors import InputError
-from rulekeep.model.entries import Folder
 from rulekeep.model.memory import Memory
-from rulekeep.model.settings import SETTINGS_FILE
+from rulekeep.model.settings import SETTINGS_FILE, parse_settings
 from rulekeep.model.skills import MADE_BY_KEY, SKILL_FILE
 from rulekeep.model.snapshot import Snapshot
 from rulekeep.repo.checkout import list_checkout
@@ -37,7 +36,9 @@ class Reading(NamedTuple):
     outside_inputs: tuple[str, ...] = ()
 
 
-def read_repo(root: str, memory: Memory, *, exact_tree: bool = False, more: ReadMore | None = None) -> Reading:
+def read_repo(
+    root: str, memory: Memory, *, exact_tree: bool = False, copy_skills: bool = False, more: ReadMore | None = None
+) -> Reading:
     """`exact_tree` leaves out tracked files that are deleted, at the price of a stat for each."""
     checkout, tree, symlinks_work, exclude_files = list_checkout(root, drop_deleted=exact_tree)
     reader = Reader(root, checkout.tracked_links)
@@ -47,7 +48,8 @@ def read_repo(root: str, memory: Memory, *, exact_tree: bool = False, more: Read
     nested_folders = {posixpath.dirname(path) for path in tree if path.endswith(suffixes)}
     nested = [f"{folder}/{name}" for folder in nested_folders for name in NESTED_NAMES]
     reader.read_imports([*ROOT_FILES, *_other_spellings(reader), CLAUDE_LOCAL_MD, *nested, *_read_rules(reader)])
-    read_skill_folders(reader, (CLAUDE_SKILLS, AGENTS_SKILLS))
+    copies = not symlinks_work or parse_settings(reader.text(SETTINGS_FILE)).link == "copy" or copy_skills
+    read_skill_folders(reader, whole=copies)
     for path in memory.bases:
         reader.read(path)
     reader.read_ignore_files()
@@ -61,16 +63,19 @@ def read_repo(root: str, memory: Memory, *, exact_tree: bool = False, more: Read
     return Reading(snapshot, reader, exclude_files)
 
 
-def read_skill_folders(reader: Reader, folders: tuple[str, ...]) -> None:
-    """Each SKILL.md, all the text of skills that `migrate` made, and all of a skill that is kept twice."""
+def read_skill_folders(reader: Reader, *, whole: bool) -> None:
+    """Each SKILL.md, the text of skills that `migrate` made, and all of each skill that is, or will be, kept twice."""
     real_folders: dict[str, set[str]] = {}
-    for folder in folders:
+    for folder in (CLAUDE_SKILLS, AGENTS_SKILLS):
         for name in reader.names_in(folder):
-            header = split_header(reader.text(f"{folder}/{name}/{SKILL_FILE}")).header
-            if MADE_BY_KEY in header:
+            text = reader.text(f"{folder}/{name}/{SKILL_FILE}")
+            if MADE_BY_KEY in split_header(text).header:
                 reader.read_folder(f"{folder}/{name}", ".md")
-            if (real := reader.read(f"{folder}/{name}")) and reader.seen.get(real) == Folder():
+            if text and (real := reader.read(f"{folder}/{name}")):
                 real_folders.setdefault(name, set()).add(real)
+    for reals in real_folders.values():
+        for real in reals if whole or len(reals) > 1 else ():
+            reader.read_folder(real, max_bytes=limits.SKILL_BYTES)
 
 
 def _read_rules(reader: Reader) -> list[str]:

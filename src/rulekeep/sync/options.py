@@ -14,6 +14,7 @@ class SyncOptions:
     prefer: str | None = None
     keep_both: bool = False
     keep_apart: bool = False
+    apart: tuple[str, ...] = ()  # the files that `keep_apart` came to mean
     # The service: spread only what someone edited, create no missing root file, and make no choice.
     unattended: bool = False
     # When unattended, the files in `Memory.untidy` that may be tidied now. The others stay untidy.

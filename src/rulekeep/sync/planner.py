@@ -1,7 +1,95 @@
-from rulekeep.model.plan import Plan
+"""The whole of a sync, in order: settings, root files, nested pairs, rules, skills, and last the index."""
+
+from dataclasses import dataclass, field, replace
+
+from rulekeep.clients.known import CLAUDE, CLAUDE_RULES, CLAUDE_SKILLS
+from rulekeep.errors import InputError
+from rulekeep.model.plan import Plan, chain
 from rulekeep.model.snapshot import Snapshot
+from rulekeep.sync.documents import plan_group
+from rulekeep.sync.group import Group, root_group
+from rulekeep.sync.indexing import plan_index
+from rulekeep.sync.nested import plan_nested
 from rulekeep.sync.options import SyncOptions
+from rulekeep.sync.rules import plan_rules
+from rulekeep.sync.skill_links import plan_skill_links
+from rulekeep.sync.spelling import plan_spelling
+from rulekeep.sync.unattended import distrust_replaced, only_if_edited
+
+
+@dataclass
+class _Run:
+    snapshot: Snapshot
+    plans: list[Plan] = field(default_factory=list)
+
+    def add(self, plan: Plan) -> Plan:
+        self.plans.append(plan)
+        self.snapshot = self.snapshot.after(plan)
+        return plan
 
 
 def plan_sync(snapshot: Snapshot, options: SyncOptions) -> Plan:
-    return Plan()
+    if options.prefer and not snapshot.exists(options.prefer) and not _is_remembered(snapshot, options.prefer):
+        raise InputError(options.prefer, "is not a file of this repo", "Name one of the files in the conflict.")
+    plan = _plan_all(snapshot, options)
+    while options.keep_apart and not plan.wanted_history - snapshot.history.keys():
+        # The second file of each conflict is the mirror.
+        apart = {each.paths[-1] for each in plan.problems if each.kind != "halt" and len(each.paths) > 1}
+        if apart <= set(options.apart):
+            break
+        options = replace(options, apart=tuple(sorted({*options.apart, *apart})))
+        plan = _plan_all(snapshot, options)
+    return plan
+
+
+def _plan_all(snapshot: Snapshot, options: SyncOptions) -> Plan:
+    run = _Run(snapshot)
+    forgotten = run.add(distrust_replaced(snapshot))
+    run.add(_plan_settings(run.snapshot, options))
+    run.add(plan_spelling(run.snapshot, options))
+    group = root_group(run.snapshot)
+    paths = group.paths(run.snapshot)
+    root = run.add(only_if_edited(run.snapshot, options, paths, plan_group(run.snapshot, group, options)))
+    if root.problems and group.source not in snapshot.memory.bases:
+        # A first sync that needs a decision changes nothing at all.
+        return forgotten.then(root)
+    claude_md_is_new = _has_claude_md(run.snapshot) and not _has_claude_md(snapshot)
+    run.add(plan_nested(run.snapshot, options, paths, claude_md_is_new=claude_md_is_new))
+    run.add(plan_rules(run.snapshot, options, group.source))
+    run.add(_plan_skills(run.snapshot, options))
+    if not root.problems:
+        run.add(_plan_index(run.snapshot, group, options))
+    return chain(run.plans)
+
+
+def _plan_settings(snapshot: Snapshot, options: SyncOptions) -> Plan:
+    values: dict[str, object] = {}
+    if options.link:
+        values["link"] = options.link
+    if options.clients is not None:
+        # Claude and Codex are always served, so naming them is no choice to remember.
+        values["clients"] = options.clients if set(options.clients) - {"claude", "codex"} else ()
+    if options.apart:
+        values["keep_apart"] = tuple(dict.fromkeys((*snapshot.settings.keep_apart, *options.apart)))
+    return snapshot.change_settings("remembers this choice", **values) if values else Plan()
+
+
+def _plan_skills(snapshot: Snapshot, options: SyncOptions) -> Plan:
+    touched = [path for path in snapshot.edited | snapshot.planned if "/skills/" in f"/{path}"]
+    return only_if_edited(snapshot, options, touched, plan_skill_links(snapshot, options))
+
+
+def _plan_index(snapshot: Snapshot, group: Group, options: SyncOptions) -> Plan:
+    folders = tuple(f"{snapshot.resolve(folder)}/" for folder in (CLAUDE_RULES, CLAUDE_SKILLS))
+    listed = {path for path in snapshot.edited | snapshot.planned if path.startswith(folders)}
+    if options.unattended and group.source not in snapshot.memory.bases:
+        return Plan()
+    return only_if_edited(snapshot, options, listed | group.paths(snapshot), plan_index(snapshot, group, options))
+
+
+def _has_claude_md(snapshot: Snapshot) -> bool:
+    return any(map(snapshot.entry, CLAUDE.root_files))
+
+
+def _is_remembered(snapshot: Snapshot, path: str) -> bool:
+    return any(each == path or each.startswith(path + "/") for each in snapshot.memory.bases)

@@ -13,7 +13,8 @@ _LINK = re.compile(
     r"|<(?:img|a)\b[^<>\n]{0,200}?\b(?:src|href)=\"([^\"\n]++)\"",
     re.MULTILINE,
 )
-_IMPORT = re.compile(r"(?<!\S)@((?:[\w./~+-]|\\ )++)")
+# As Claude Code reads them: also in emphasis and as a link's text, but not after another bracket or a word.
+_IMPORT = re.compile(r"(?<!\S)(?:\*{1,3}|\[(?=[^\s\[\]]++\]\())?@((?:[\w./~+-]|\\ )++)")
 _NOT_RELATIVE = re.compile(r"[A-Za-z][\w+.-]*:|[#/~$<{?]")
 
 
@@ -105,3 +106,18 @@ def _mask_comments(text: str) -> str:
         parts += [text[done:start], "`" * (end - start)]
         done = end
     return "".join(parts) + text[done:]
+
+
+def converted_back(text: str, backward: Callable[[str], str], originals: Iterable[tuple[str, str]]) -> str:
+    """`backward(text)`, but each line that was converted from an original is that original's line again.
+
+    A conversion and its reverse do not cancel exactly (`./a` comes back as `a`), and untouched lines must not change.
+    `originals` pairs each text with its conversion, which has the same number of lines.
+    """
+    known = {
+        new: old
+        for original, converted in originals
+        for old, new in zip(original.split("\n"), converted.split("\n"), strict=True)
+    }
+    pairs = zip(text.split("\n"), backward(text).split("\n"), strict=True)
+    return "\n".join(known.get(line, fallback) for line, fallback in pairs)

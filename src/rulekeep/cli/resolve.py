@@ -1,0 +1,68 @@
+import argparse
+from dataclasses import replace
+from typing import Any
+
+from rulekeep.cli.options import add_write_options
+from rulekeep.cli.outcome import outcome_json, say_outcome
+from rulekeep.cli.syncing import path_in_root, show
+from rulekeep.cli.terminal import say, say_json
+from rulekeep.commands.resolve import resolve, resolve_with
+from rulekeep.commands.sync import SyncReport, sync
+from rulekeep.commands.transaction import Outcome
+from rulekeep.model.plan import Plan, chain
+from rulekeep.repo.roots import find_repo, home_folder
+from rulekeep.sync.options import SyncOptions
+
+EXAMPLES = """\
+rulekeep resolve                       show what is in conflict
+rulekeep resolve --prefer CLAUDE.md    where they conflict, this file wins
+rulekeep resolve --keep-both           keep both sides
+rulekeep resolve --keep-apart          stop syncing the two with each other
+"""
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    choices = parser.add_mutually_exclusive_group()
+    choices.add_argument("--prefer", metavar="FILE", help="where files conflict, this one wins")
+    choices.add_argument("--keep-both", action="store_true", help="keep both sides")
+    choices.add_argument("--keep-apart", action="store_true", help="leave the files separate from now on")
+    parser.add_argument("--nested", action="store_true", help="a conflict that `sync --nested` reported")
+    parser.add_argument("--user", action="store_true", help="a conflict that `sync --user` reported")
+    add_write_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    root = home_folder() if args.user else find_repo()
+    prefer = args.prefer and path_in_root(args.prefer, root)
+    options = SyncOptions(nested=args.nested, prefer=prefer, keep_both=args.keep_both, keep_apart=args.keep_apart)
+    outcomes: list[Outcome[Any]]
+    if args.user:
+        from rulekeep.commands.user import sync_user
+
+        outcome = resolve_with(lambda asked, dry: sync_user(asked, dry_run=dry), options, dry_run=args.dry_run)
+        outcomes = [outcome] if outcome else []
+    else:
+        outcomes = resolve(root, options, args.prefer, dry_run=args.dry_run)
+    if args.json:
+        whole = outcomes[-1] if outcomes else Outcome(root, Plan(), None, args.dry_run)
+        say_json(outcome_json(replace(whole, plan=chain(each.plan for each in outcomes))))
+    elif not outcomes:
+        say("Nothing is in conflict here.")
+    else:
+        for each in outcomes:
+            show(each, as_json=False) if isinstance(each.report, SyncReport) else say_outcome(each)
+    return max((each.exit_code for each in outcomes), default=0)
+
+
+def ask_and_resolve(outcome: Outcome[SyncReport], options: SyncOptions) -> int:
+    """Two different documents, on a terminal: the choice is made on the spot."""
+    paths = list(dict.fromkeys(path for problem in outcome.plan.problems for path in problem.paths))
+    answers = {"b": replace(options, keep_both=True), "a": replace(options, keep_apart=True)}
+    answers |= {str(number): replace(options, prefer=path) for number, path in enumerate(paths, 1)}
+    preferences = "".join(f"[{number}] only {path}, " for number, path in enumerate(paths, 1))
+    say(f"\nKeep [b] both, {preferences}or keep them [a] apart? Enter decides later. ", end="")
+    try:
+        chosen = answers.get(input().strip().lower())
+    except EOFError:
+        chosen = None
+    return show(sync(outcome.root, chosen, command="resolve"), as_json=False) if chosen else outcome.exit_code

@@ -1,0 +1,30 @@
+"""`resolve`: a sync that carries the user's choice, or the same choice for shared skills."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from rulekeep.commands.sync import SyncReport, sync
+from rulekeep.commands.transaction import Outcome
+from rulekeep.model.plan import Plan
+from rulekeep.sync.options import SyncOptions
+
+
+def resolve(root: str, options: SyncOptions, typed_prefer: str | None, *, dry_run: bool) -> list[Outcome[Any]]:
+    """The outcome for each part that had a conflict. With no choice in `options`, nothing is written."""
+    skills = None  # SKILLS
+    if skills and options.prefer:
+        return [skills]
+    files = resolve_with(lambda asked, dry: sync(root, asked, dry_run=dry, command="resolve"), options, dry_run=dry_run)
+    return [outcome for outcome in (skills, files) if outcome]
+
+
+def resolve_with(
+    run: Callable[[SyncOptions, bool], Outcome[SyncReport]], options: SyncOptions, *, dry_run: bool
+) -> Outcome[SyncReport] | None:
+    found = run(replace(options, prefer=None, keep_both=False, keep_apart=False), True)
+    if not found.plan.problems:
+        return None
+    if options.prefer or options.keep_both or options.keep_apart:
+        return run(options, dry_run)
+    return replace(found, plan=Plan(problems=found.plan.problems))

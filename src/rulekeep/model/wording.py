@@ -1,0 +1,74 @@
+"""The words by which rulekeep recognises a pointer, a title that names its file, and a heading for one client."""
+
+import posixpath
+import re
+
+from rulekeep.clients.description import Client
+from rulekeep.clients.known import CLIENTS
+from rulekeep.text.lines import line_keys, scan_fences, split_lines
+from rulekeep.text.links import find_links, locate
+
+SIGNPOST_LINES = 8
+_POINTING = (
+    r"read|see|follow|refer|consult|load|check|use|look|start with|lives? in|(?:is|are|found|moved|defined) (?:in|to)"
+    r"|lee|lea|ver|consulta|voir|lire|lisez|siehe|lies|leia|veja|vedi|leggi|см"
+)
+_POINTS = re.compile(rf"(?i)\b(?:{_POINTING})\b[^.!?;]{{0,50}}$")
+_POINTS_AFTERWARDS = re.compile(r"(?i)^[^.!?;]{0,40}(?:source of truth|canonical|参照|参考|読|参见|阅读|참조|참고)")
+# "Read each package's AGENTS.md" speaks of other files, and "do not read" of none.
+_POINTS_ELSEWHERE = re.compile(
+    r"(?i)(?:\b(?:each|every|nested|nearest|own|local|its|their|not|never|per)\b|'s|’s)[^.!?;]{0,30}$"
+)
+_READ_FIRST = re.compile(r"(?i)\b(?:read|start|required|first)\b")
+# After a client's name these make it a product that the project uses, not the reader.
+_PRODUCT_WORDS = r"api|sdk|agent sdk|desktop|models?|providers?|opus|sonnet|haiku|integration|adapt[eo]rs?|backend|clients?|support|\d"
+
+
+def pointer_lines(text: str, folder: str, target: str) -> list[str]:
+    """The lines that tell the reader of a file in `folder` to go and read `target`."""
+    name = posixpath.basename(target)
+    if name not in text:
+        return []
+    short = len(line_keys(text)) <= SIGNPOST_LINES
+    mention = re.compile(rf"(?<![\w/.-])(?:\.\.?/|/|\.claude/|\.github/)*{re.escape(name)}(?![\w/])")
+    found, heading, previous = [], "", ""
+    for line, fenced in scan_fences(split_lines(text)):
+        heading = line if line.startswith("#") and not fenced else heading
+        match = None if fenced or line.startswith("# ") else mention.search(line)
+        if match:
+            before = f"{previous} {line[: match.start()]}"[-80:]
+            links = [locate(each.target, folder) for each in find_links(line) if each.target.endswith(name)]
+            # A bare import or link, or one under "Read first", needs no verb.
+            bare = len(re.findall(r"\w+", mention.sub("", line))) <= 1
+            listed = target in links and (short or _READ_FIRST.search(heading))
+            spoken = _POINTS.search(before) or _POINTS_AFTERWARDS.search(line[match.end() :])
+            if (spoken or listed or (bare and short)) and not _POINTS_ELSEWHERE.search(before[-45:]):
+                found.append(line)
+        previous = "" if line.startswith("#") else line
+    return found
+
+
+def is_own_title(line: str, path: str) -> bool:
+    return line.startswith("# ") and posixpath.basename(path).lower() in line.lower()
+
+
+def retitled(text: str, old_path: str, new_path: str | None) -> str:
+    """The text with a title that names its old file naming the new one, or with None, dropped."""
+    lines = text.split("\n")
+    at = next((at for at, line in enumerate(lines) if line.strip()), 0)
+    if not is_own_title(lines[at], old_path):
+        return text
+    if new_path is None:
+        return "\n".join(lines[at + 1 :]).lstrip("\n")
+    old_name = f"(?i)(?:{re.escape(old_path)}|{re.escape(posixpath.basename(old_path))})"
+    lines[at] = re.sub(old_name, lambda _: posixpath.basename(new_path), lines[at])
+    return "\n".join(lines)
+
+
+def names_only(heading: str, client: Client) -> bool:
+    return [each for each in CLIENTS.values() if _names(heading, each)] == [client]
+
+
+def _names(heading: str, client: Client) -> bool:
+    name = client.heading_pattern or client.name
+    return bool(re.search(rf"(?i)(?<![\w./-])(?>{name})\b(?![./]\w|[ -](?:{_PRODUCT_WORDS}))", heading))

@@ -1,0 +1,137 @@
+"""Syncing one group: check that it is safe, gather every mirror's news, then spread the result."""
+
+from dataclasses import replace
+
+from rulekeep.model.entries import File
+from rulekeep.model.index import without_index
+from rulekeep.model.loading import size_of
+from rulekeep.model.memory import Base
+from rulekeep.model.plan import Plan, chain, halt, notice
+from rulekeep.model.snapshot import Snapshot
+from rulekeep.sync import safety
+from rulekeep.sync.conflicts import are_different_documents
+from rulekeep.sync.gather import Gathering
+from rulekeep.sync.group import Group
+from rulekeep.sync.mirrors import Mirror, document, find_mirrors, without_signpost
+from rulekeep.sync.options import SyncOptions
+from rulekeep.sync.spread import spread_to, wanted_form
+from rulekeep.text.encoding import detect
+
+# An import that would grow an oversized start-up text by more than this is the user's to choose.
+TOLERATED_GROWTH = 1.25
+
+
+def plan_group(snapshot: Snapshot, group: Group, options: SyncOptions) -> Plan:
+    """With any problem, no file of the group changes. The index is left for `plan_index` to put back."""
+    unsafe = safety.source_out_of_reach(snapshot, group).then(safety.source_is_generated(snapshot, group))
+    if unsafe.problems:
+        return unsafe
+    found = document(snapshot, group.source)
+    mirrors = [_weighed(snapshot, each, found) for each in find_mirrors(snapshot, group)]
+    unsafe = safety.unfinished_merges(snapshot, [group.source, *(each.real for each in mirrors if each.text)])
+    if unsafe.problems:
+        return unsafe
+    gathered = Gathering(snapshot, group, options, found, group.source)
+    if not found.strip() and (stop := _without_source(gathered, mirrors)):
+        return stop
+    source_base = _gather(gathered, mirrors)
+    if gathered.plan.problems or gathered.plan.wanted_history:
+        return _unsettled(gathered)
+    if not gathered.text.strip():
+        return _nothing_to_share(mirrors)
+    givers = [path for path in dict.fromkeys(gathered.givers) if path != group.source]
+    reason = (
+        f"takes in {', '.join(givers)}" if givers else "keeps the newer lines that a save from an older buffer lacked"
+    )
+    if gathered.holder != group.source and len(givers) == 1:
+        reason = f"the source, with the text of {gathered.holder}"
+    reason = reason if found.strip() or givers else "restored"
+    return chain(
+        [
+            gathered.plan,
+            Plan() if gathered.text == found else snapshot.write(group.source, gathered.text, reason),
+            snapshot.remember(group.source, source_base.given(gathered.text)),
+            *(spread_to(mirror, gathered) for mirror in mirrors),
+            _encoding_notice(snapshot, group.source),
+        ]
+    )
+
+
+def _gather(gathered: Gathering, mirrors: list[Mirror]) -> Base:
+    snapshot, group = gathered.snapshot, gathered.group
+    base = snapshot.memory.bases.get(group.source)
+    remainder = without_signpost(snapshot, group, group.source, gathered.text)
+    holds_text = [each for each in mirrors if each.kind == "text"]
+    if remainder is not None and holds_text and not gathered.options.unattended:
+        gathered.text, base = "", None
+    base = gathered.take_source_save(base) if base and base.form == "source" and gathered.text else None
+    for mirror in holds_text:
+        gathered.take_text(mirror, wanted_form(snapshot, group, mirror, gathered.options))
+    for mirror in mirrors:
+        if mirror.kind == "importer":
+            gathered.take_additions(mirror)
+    if remainder and base is None:
+        gathered.join_remainder(remainder)
+    found = document(snapshot, group.source)
+    return base or Base("source", found if found.strip() and remainder is None else gathered.text)
+
+
+def _weighed(snapshot: Snapshot, mirror: Mirror, source_text: str) -> Mirror:
+    """A long document that mentions the source in passing is a second document, not a pointer."""
+    if mirror.kind != "pointer" or not mirror.can_import or not are_different_documents(source_text, mirror.text):
+        return mirror
+    longest = max(size_of(source_text).tokens, size_of(mirror.text).tokens)
+    doubles = size_of(source_text, mirror.text).tokens > max(
+        TOLERATED_GROWTH * longest, snapshot.settings.budget.tokens
+    )
+    return replace(mirror, kind="text") if doubles else mirror
+
+
+def _without_source(gathered: Gathering, mirrors: list[Mirror]) -> Plan | None:
+    """The plan if a missing or empty source ends the run. None to go on: a first sync, or the user chose a way out."""
+    snapshot, group, options = gathered.snapshot, gathered.group, gathered.options
+    present = [each for each in mirrors if each.kind not in ("missing", "left", "empty")]
+    if not present and snapshot.entry(group.source) is None:
+        forgotten = chain(snapshot.remember(path, None) for path in group.paths(snapshot))
+        return forgotten.then(_nothing_to_share(mirrors))
+    base = snapshot.memory.bases.get(group.source)
+    last_text = base.text if base else ""
+    if not last_text and group.source in snapshot.checkout.tracked:
+        committed = next(iter(gathered.revisions(group.source)), {}).get(group.source)
+        last_text = without_index(committed.text or "") if isinstance(committed, File) else ""
+    preferred = any(each.kind == "text" and options.prefer in (each.path, each.real) for each in mirrors)
+    if last_text.strip() and (options.keep_both or preferred):
+        gathered.text = last_text
+        return None
+    dependants = [
+        each for each in present if each.kind == "importer" or (each.kind, each.real) == ("linked", group.source)
+    ]
+    if present and not preferred and (last_text.strip() or dependants):
+        return gathered.plan.then(safety.source_is_gone(snapshot, group, can_restore=bool(last_text.strip())))
+    if options.unattended:
+        return gathered.plan.then(Plan(drift=frozenset(each.path for each in present)))
+    return None
+
+
+def _nothing_to_share(mirrors: list[Mirror]) -> Plan:
+    plans = []
+    for each in mirrors:
+        if "generator" in each.why_left:
+            way_out = "Edit the generator's own files, or write an AGENTS.md for rulekeep to keep."
+            plans.append(halt(each.path, f"{each.why_left}\n  That leaves no source.", way_out))
+        elif each.why_left:
+            plans.append(notice(each.path, each.why_left + "."))
+    return chain(plans)
+
+
+def _unsettled(gathered: Gathering) -> Plan:
+    snapshot = gathered.snapshot
+    untidy = snapshot.memory.untidy & gathered.group.paths(snapshot)
+    return Plan(problems=gathered.plan.problems, untidy=untidy, wanted_history=gathered.plan.wanted_history)
+
+
+def _encoding_notice(snapshot: Snapshot, path: str) -> Plan:
+    entry = snapshot.entry(path)
+    if isinstance(entry, File) and detect(entry.data)[1].startswith("utf-16"):
+        return notice(path, "is saved as UTF-16, which clients do not load. Save it as UTF-8.", once=True)
+    return Plan()

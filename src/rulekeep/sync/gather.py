@@ -1,0 +1,197 @@
+"""The first half of syncing a group: taking what is new in each mirror into the source's text."""
+
+from dataclasses import dataclass, field, replace
+
+from rulekeep.model.entries import File
+from rulekeep.model.index import without_index
+from rulekeep.model.memory import Base, Form
+from rulekeep.model.plan import Plan, notice
+from rulekeep.model.snapshot import Revision, Snapshot
+from rulekeep.model.wording import retitled
+from rulekeep.sync.ancestors import agreed_text, origin_of_save
+from rulekeep.sync.conflicts import (
+    Choice,
+    are_different_documents,
+    choice,
+    different_documents,
+    excerpt,
+    line_conflict,
+    settled_merge,
+)
+from rulekeep.sync.group import Group
+from rulekeep.sync.mirrors import Mirror, as_source_text, without_signpost
+from rulekeep.sync.moved import forward_edits, moved_lines
+from rulekeep.sync.options import SyncOptions
+from rulekeep.sync.stubs import MARK, split_client_sections, split_stub
+from rulekeep.text.lines import join_lines, share_in_common, split_lines
+from rulekeep.text.union import union
+
+# A file that stands where a link or a stub stood is an edit of the source only if it is this much like it.
+SAME_TEXT_SHARE = 0.5
+
+
+@dataclass
+class Gathering:
+    """The source's text so far, and what was learned of each mirror on the way."""
+
+    snapshot: Snapshot
+    group: Group
+    options: SyncOptions
+    text: str
+    holder: str  # the file whose text this is, for messages: the source, or the mirror that it was taken from
+    plan: Plan = field(default_factory=Plan)
+    givers: list[str] = field(default_factory=list)
+    bases: dict[str, Base] = field(default_factory=dict)  # each mirror's, as of the text just taken from it
+    stays: dict[str, str] = field(default_factory=dict)  # the text that an importing mirror keeps
+    skipped: set[str] = field(default_factory=set)
+
+    def take_source_save(self, base: Base) -> Base:
+        """Correct the source itself, if it was saved from a stale buffer. Returns its base as of that save."""
+        saved, source = self.text, self.group.source
+        if source in self.snapshot.planned:
+            return base.given(saved)
+        origin = self._origin(base, saved)
+        if origin == base.text:
+            return base if saved == base.text else Base("source", saved)
+        self.text = base.text
+        self._merge(source, origin, saved, choice(self.options, [source], self.group.paths(self.snapshot)))
+        return replace(base, text=saved)
+
+    def take_text(self, mirror: Mirror, form: Form) -> None:
+        """A mirror that holds a copy. `form` is what it will become."""
+        base, text = mirror.base, mirror.text
+        if form == "stub":
+            self.stays[mirror.path], text = split_client_sections(text, mirror.member.client, self.text)
+        if (rest := without_signpost(self.snapshot, self.group, mirror.real, text)) is not None and not base:
+            text = rest
+        saved = as_source_text(self.snapshot, self.group, mirror, text, self.text, base.text if base else "")
+        self.bases[mirror.path] = Base(form, saved, self.group.source)
+        if saved == self.text:
+            if base and base.text == saved:
+                self.bases[mirror.path] = replace(base, form=form, doubtful=False)
+            return
+        if not self.text.strip():
+            self._become(mirror, saved)
+        elif (ancestor := self._ancestor(mirror, saved)) is not None:
+            if base and (saved == base.text or ancestor in base.earlier):
+                self.bases[mirror.path] = Base(form, saved, self.group.source, base.earlier)
+            self._merge(mirror.path, ancestor, self._titled_like(ancestor, mirror, saved), self._choice(mirror))
+        elif self.options.unattended and not base:
+            self.skipped.add(mirror.path)
+            self.plan = self.plan.then(Plan(drift=frozenset([mirror.path])))
+        else:
+            self._join(mirror, saved)
+
+    def take_additions(self, mirror: Mirror) -> None:
+        """A mirror that imports the source. If it is a stub, what was added to it moves."""
+        base, client = mirror.base, mirror.member.client
+        stays, added = split_stub(mirror.text, client, mirror.real, self.group.source)
+        private = self.snapshot.is_ignored(mirror.real) != self.snapshot.is_ignored(self.group.source)
+        if added and (private or not self._is_stub(mirror)):
+            self.bases[mirror.path] = Base("own", partner=self.group.source)
+            return
+        self.bases[mirror.path] = fresh = Base("stub", base.text if base else "", self.group.source)
+        if not added:
+            return
+        added = as_source_text(self.snapshot, self.group, mirror, added)
+        self.stays[mirror.path] = stays
+        moved = moved_lines(self.snapshot, self.group.folder)
+        if base and base.taken and not base.doubtful:
+            # Each save of the stub replaces the one before, so that a half-typed line leaves no trace.
+            before = base.source_before
+            old, new = (union(before, each, moved).text for each in (base.taken, added))
+            self._merge(mirror.path, old, new, self._choice(mirror))
+        else:
+            before = self.text
+            self._accept(mirror.path, union(before, added, moved).text)
+        self.bases[mirror.path] = replace(fresh, taken=added, source_before=before)
+
+    def join_remainder(self, remainder: str) -> None:
+        self.text = union(self.text, remainder).text
+
+    def revisions(self, path: str) -> tuple[Revision, ...]:
+        paths = tuple(dict.fromkeys((self.group.source, path)))
+        if paths not in self.snapshot.history:
+            self.plan = self.plan.then(Plan(wanted_history=frozenset([paths])))
+        return self.snapshot.history.get(paths, ())
+
+    def _is_stub(self, mirror: Mirror) -> bool:
+        if MARK in mirror.text or mirror.base:
+            return MARK in mirror.text or bool(mirror.base and mirror.base.form == "stub")
+        committed = next(iter(self.revisions(mirror.real)), {}).get(mirror.real)
+        old = (committed.text or "") if isinstance(committed, File) else ""
+        return bool(old.strip()) and not split_stub(old, mirror.member.client, mirror.real, self.group.source).moves
+
+    def _ancestor(self, mirror: Mirror, saved: str) -> str | None:
+        base = mirror.base if mirror.base and mirror.base.text else None
+        ancestor = self._from_history(mirror) if not base or base.doubtful else None
+        if base and ancestor is None:
+            ancestor = self._origin(base, saved)
+        was_copy = base.form == "copy" if base else mirror.path not in self.snapshot.checkout.tracked_links
+        if ancestor is None or was_copy or mirror.path in self.snapshot.memory.untidy:
+            return ancestor
+        kept = share_in_common(ancestor, saved) * min(1, len(split_lines(saved)) / max(1, len(split_lines(ancestor))))
+        reworded = len(split_lines(ancestor)) == len(split_lines(saved)) <= 2
+        return ancestor if kept >= SAME_TEXT_SHARE / 2 or reworded else None
+
+    def _from_history(self, mirror: Mirror) -> str | None:
+        def shared(path: str, text: str) -> str:
+            text = join_lines(split_lines(without_index(text)))
+            if path == self.group.source:
+                return text
+            return as_source_text(self.snapshot, self.group, mirror, retitled(text, path, self.group.source), self.text)
+
+        return agreed_text(self.revisions(mirror.real), self.group.source, mirror.real, shared)
+
+    def _origin(self, base: Base, saved: str) -> str:
+        return origin_of_save(base, saved, lambda: moved_lines(self.snapshot, self.group.folder))
+
+    def _titled_like(self, ancestor: str, mirror: Mirror, saved: str) -> str:
+        """A title that names the mirror is no edit of the source's title."""
+        same_title = saved.partition("\n")[0] == ancestor.partition("\n")[0]
+        return saved if same_title else retitled(saved, mirror.real, self.group.source)
+
+    def _choice(self, mirror: Mirror) -> Choice | None:
+        return choice(self.options, [mirror.path, mirror.real], self.group.paths(self.snapshot))
+
+    def _merge(self, path: str, ancestor: str, saved: str, chosen: Choice | None) -> None:
+        if ancestor not in (self.text, saved):
+            current = self.snapshot.after(self.plan)
+            saved, forwarded = forward_edits(current, self.group.folder, ancestor, self.text, saved)
+            self.plan = self.plan.then(forwarded)
+        merged = settled_merge(ancestor, self.text, saved, chosen)
+        if merged.clashes:
+            untouched_source = self.snapshot.memory.bases.get(self.holder, Base("source")).text == self._found_text()
+            other = self.givers[-1] if self.givers and untouched_source else self.holder
+            self._conflict(path, line_conflict(other, path, merged))
+        else:
+            self._accept(path, merged.text)
+
+    def _found_text(self) -> str:
+        return without_index(self.snapshot.text(self.group.source) or "")
+
+    def _join(self, mirror: Mirror, saved: str) -> None:
+        chosen = self._choice(mirror) if are_different_documents(self.text, saved) else "both"
+        if chosen is None:
+            self._conflict(mirror.path, different_documents(self.holder, self.text, mirror.path, saved))
+        elif chosen == "theirs":
+            self._become(mirror, saved)
+        elif chosen == "both":
+            joined = union(self.text, retitled(saved, mirror.real, None), moved_lines(self.snapshot, self.group.folder))
+            self._accept(mirror.path, joined.text)
+            pairs = [line for a, b in joined.near_duplicates for line in (f"┌ {excerpt(a)}", f"└ {excerpt(b)}")]
+            if pairs:
+                message = f"and {mirror.path} said nearly the same in places. Both are kept; delete the outdated one:"
+                self.plan = self.plan.then(notice(self.holder, message, *pairs))
+
+    def _become(self, mirror: Mirror, saved: str) -> None:
+        self._accept(mirror.path, retitled(saved, mirror.real, self.group.source))
+        self.holder = mirror.path
+
+    def _accept(self, path: str, text: str) -> None:
+        self.givers += [path] * (text != self.text)
+        self.text = text
+
+    def _conflict(self, path: str, problem: Plan) -> None:
+        self.plan = self.plan.then(problem)
+        self.skipped.add(path)

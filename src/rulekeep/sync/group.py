@@ -1,0 +1,50 @@
+"""A group: one source and the files that mirror it. The root has one, as have each nested pair and the home folder."""
+
+import posixpath
+from dataclasses import dataclass
+
+from rulekeep.clients.description import Client
+from rulekeep.clients.known import AGENTS_MD, CLAUDE, CLAUDE_RULES, CLIENTS, ROOT_FILES, RULE_FOLDERS
+from rulekeep.model.entries import Folder
+from rulekeep.model.snapshot import Snapshot
+from rulekeep.model.source import source_path
+
+
+@dataclass(frozen=True)
+class Member:
+    path: str
+    client: Client
+    create: bool = False  # if it is missing
+    can_import: bool = True  # if its client can
+
+
+@dataclass(frozen=True)
+class Group:
+    source: str  # a real path
+    members: tuple[Member, ...]
+    keeps_copies: bool = False  # copies that are there stay copies, unless `--link` says otherwise
+
+    @property
+    def folder(self) -> str:
+        return posixpath.dirname(self.source)
+
+    def paths(self, snapshot: Snapshot) -> set[str]:
+        named = [member.path for member in self.members]
+        return {self.source, *named, *filter(None, map(snapshot.resolve, named))}
+
+
+def root_group(snapshot: Snapshot) -> Group:
+    settings, source = snapshot.settings, source_path(snapshot)
+    wanted = {AGENTS_MD, *(path for name in settings.clients for path in CLIENTS[name].root_files[:1])}
+    wanted.discard(CLAUDE.root_files[0])
+    if not any(map(snapshot.entry, CLAUDE.root_files)):
+        wanted.add(next((path for path in CLAUDE.root_files if path in snapshot.memory.bases), CLAUDE.root_files[0]))
+    if snapshot.files_under(CLAUDE_RULES):
+        wanted -= RULE_FOLDERS.keys()  # .clinerules is a file or a folder, and rules need the folder
+    members = (
+        Member(path, client, create=path in wanted and settings.link != "none")
+        for path, client in ROOT_FILES.items()
+        if snapshot.place(path) != source and snapshot.target(path) != Folder()
+    )
+    left_alone = {*settings.keep_apart, *filter(snapshot.is_excluded, ROOT_FILES)}
+    return Group(source, tuple(member for member in members if member.path not in left_alone))

@@ -1,0 +1,41 @@
+"""Putting the index at the end of the source, and of each copy that is in step with it."""
+
+from rulekeep.model.entries import File
+from rulekeep.model.index import OPEN, index_lines, with_index
+from rulekeep.model.plan import Plan, chain
+from rulekeep.model.snapshot import Snapshot
+from rulekeep.sync.group import Group
+from rulekeep.sync.mirrors import document
+from rulekeep.sync.options import SyncOptions
+from rulekeep.sync.spread import postponed
+
+
+def plan_index(snapshot: Snapshot, group: Group, options: SyncOptions) -> Plan:
+    text = document(snapshot, group.source)
+    if not text.strip():
+        return Plan()
+    lines = index_lines(snapshot, text)
+    bases = {member.path: snapshot.memory.bases.get(member.path) for member in group.members}
+    in_step = [path for path, base in bases.items() if base and base.form in ("copy", "symlink") and base.text == text]
+    reals = {snapshot.resolve(path) or group.source for path in in_step if isinstance(snapshot.target(path), File)}
+    copies = sorted(path for path in reals - {group.source} if _holds_copy(snapshot, path))
+    return chain(_with_index(snapshot, path, lines, options) for path in [group.source, *copies])
+
+
+def _holds_copy(snapshot: Snapshot, path: str) -> bool:
+    base = snapshot.memory.bases.get(path)
+    is_stub = base is not None and base.form in ("stub", "own")
+    return not is_stub and bool(document(snapshot, path).strip())
+
+
+def _with_index(snapshot: Snapshot, path: str, lines: list[str], options: SyncOptions) -> Plan:
+    old = snapshot.require_text(path)
+    if not lines and OPEN not in old:
+        return Plan()
+    new = with_index(document(snapshot, path), lines)
+    if new.rstrip() == old.rstrip():
+        return Plan()
+    # Moving what was typed in or below the index is tidying.
+    only_moves = set(new.split("\n")) - {""} == set(old.split("\n")) - {""}
+    waiting = postponed(snapshot, path, options) if only_moves and path not in snapshot.planned else None
+    return waiting or snapshot.write(path, new, "its index of rules and skills is up to date")

@@ -1,0 +1,96 @@
+"""Skills appear in both .claude/skills and .agents/skills: by one link for the folder, or else one a skill."""
+
+import posixpath
+
+from rulekeep.clients.known import AGENTS_SKILLS, CLAUDE_SKILLS
+from rulekeep.model.entries import Link
+from rulekeep.model.memory import Base
+from rulekeep.model.plan import Plan, chain, notice
+from rulekeep.model.skills import parse_skill, skill_names, skill_texts
+from rulekeep.model.snapshot import Snapshot
+from rulekeep.sync.options import SyncOptions
+from rulekeep.sync.skill_copies import plan_skill_copies
+from rulekeep.text.header import split_header
+from rulekeep.text.links import locate, relative_path
+
+_MANUAL_KEY = "disable-model-invocation"
+
+
+def plan_skill_links(snapshot: Snapshot, options: SyncOptions | None = None) -> Plan:
+    options = options or SyncOptions()
+    reals = [snapshot.resolve(folder) for folder in (CLAUDE_SKILLS, AGENTS_SKILLS)]
+    if snapshot.settings.link == "none" or any(map(snapshot.is_excluded, (CLAUDE_SKILLS + "/", AGENTS_SKILLS + "/"))):
+        return Plan()
+    if None in reals:
+        return notice("", "Skills are not linked, since a skills folder leads out of the repo.", once=True)
+    if reals[0] == reals[1]:
+        return _plan_shared_folder(snapshot)
+    plan = Plan()
+    if snapshot.symlinks_work and snapshot.settings.link != "copy":
+        plan = _plan_links(snapshot, CLAUDE_SKILLS, AGENTS_SKILLS)
+        plan = plan.then(_plan_links(snapshot.after(plan), AGENTS_SKILLS, CLAUDE_SKILLS))
+    later = snapshot.after(plan)
+    unlinked = {folder: _offered(later, folder) for folder in (CLAUDE_SKILLS, AGENTS_SKILLS)}
+    return plan.then(plan_skill_copies(later, options, unlinked))
+
+
+def _plan_shared_folder(snapshot: Snapshot) -> Plan:
+    manual = _manual(snapshot, CLAUDE_SKILLS)
+    if not manual:
+        return Plan()
+    if AGENTS_SKILLS not in snapshot.memory.bases or not isinstance(snapshot.entry(AGENTS_SKILLS), Link):
+        message = f"offers {', '.join(manual)} to clients that ignore {_MANUAL_KEY}, since it is {CLAUDE_SKILLS}."
+        return notice(AGENTS_SKILLS, message, once=True)
+    reason = f"gives way to one link a skill, since only its user may start {manual[0]}"
+    plan = snapshot.change(AGENTS_SKILLS, None, reason).then(snapshot.remember(AGENTS_SKILLS, None))
+    return plan.then(_plan_links(snapshot.after(plan), CLAUDE_SKILLS, AGENTS_SKILLS))
+
+
+def _plan_links(snapshot: Snapshot, origin: str, other: str) -> Plan:
+    offered = _offered(snapshot, origin)
+    whole = offered and len(offered) == len(skill_texts(snapshot, origin))
+    if whole and snapshot.entry(other) is None:
+        linked = _link(snapshot, other, snapshot.resolve(origin) or origin)
+        return linked.then(snapshot.remember(other, Base("symlink", partner=origin)))
+    if isinstance(snapshot.entry(other), Link):
+        return Plan()  # it leads to a folder that the repo keeps for other purposes
+    plans = [
+        _link(snapshot, f"{other}/{name}", snapshot.place(f"{origin}/{name}") or "")
+        for name in offered
+        if snapshot.entry(f"{other}/{name}") is None and not _is_our_link(snapshot, origin, name, other)
+    ]
+    manual = _manual(snapshot, origin) if origin == CLAUDE_SKILLS else []
+    for name in skill_names(snapshot, other):
+        gone = snapshot.entry(f"{origin}/{name}") is None
+        if (gone or name in manual) and _is_our_link(snapshot, other, name, origin):
+            reason = "its skill is gone" if gone else "only its user may start this skill"
+            plans.append(snapshot.change(f"{other}/{name}", None, reason))
+    return chain(plans)
+
+
+def _offered(snapshot: Snapshot, folder: str) -> list[str]:
+    """The skills that the other folder should have too."""
+    manual = _manual(snapshot, folder) if folder == CLAUDE_SKILLS else []
+    return [
+        name
+        for path in skill_texts(snapshot, folder)
+        if (name := posixpath.basename(path)) not in manual
+        and not (snapshot.is_ignored(f"{path}/SKILL.md") or snapshot.is_excluded(path + "/"))
+    ]
+
+
+def _manual(snapshot: Snapshot, folder: str) -> list[str]:
+    texts = skill_texts(snapshot, folder).items()
+    skills = (parse_skill(path, text) for path, text in texts if _MANUAL_KEY in split_header(text).header)
+    return [skill.name for skill in skills if skill.manual]
+
+
+def _is_our_link(snapshot: Snapshot, folder: str, name: str, target_folder: str) -> bool:
+    link = snapshot.entry(f"{folder}/{name}")
+    leads_to = isinstance(link, Link) and locate(link.target, snapshot.resolve(folder) or "")
+    return leads_to == f"{snapshot.resolve(target_folder)}/{name}"
+
+
+def _link(snapshot: Snapshot, path: str, target: str) -> Plan:
+    link = Link(relative_path(target, posixpath.dirname(snapshot.place(path) or "")))
+    return snapshot.change(path, link, f"a link to {target}")

@@ -1,0 +1,84 @@
+"""Files that import the source: writing one, and telling a client's own text from text that should move."""
+
+import posixpath
+from typing import NamedTuple
+
+from rulekeep.clients.description import Client
+from rulekeep.model.wording import is_own_title, names_only
+from rulekeep.text.lines import join_lines, paragraphs, scan_fences, split_lines, trimmed
+from rulekeep.text.links import find_imports, locate, relative_path
+from rulekeep.text.markdown import outline
+from rulekeep.text.marks import marked_blocks
+
+MARK = "<!-- rulekeep:"
+
+
+class Parts(NamedTuple):
+    stays: str
+    moves: str
+
+
+def import_line(client: Client, path: str, source: str) -> str:
+    target = relative_path(source, posixpath.dirname(path)).replace(" ", "\\ ")
+    return f"@{target}" if target.startswith("../") else f"{client.import_prefix}{target}"
+
+
+def stub_text(client: Client, path: str, source: str, own_text: str = "") -> str:
+    name = posixpath.basename(source)
+    comment = f"{MARK} text added here moves to {name}, unless it is under a heading that names {client.title}. -->"
+    return paragraphs(import_line(client, path, source), comment, own_text)
+
+
+def with_import(text: str, client: Client, path: str, source: str) -> str:
+    """A hand-written file with the import added at its top, below the title if it has one."""
+    first, _, rest = text.partition("\n")
+    line = import_line(client, path, source)
+    if text.startswith("---"):
+        return paragraphs(text, line)
+    return paragraphs(first, line, rest) if first.startswith("# ") else f"{line}\n\n{text}"
+
+
+def split_stub(text: str, client: Client, path: str, source: str) -> Parts:
+    """What stays in a stub (the import, our comment, the client's sections, other tools' blocks), and the rest."""
+    lines, folder = split_lines(text), posixpath.dirname(path)
+    stays = {text.count("\n", 0, each.start) for each in find_imports(text) if locate(each.target, folder) == source}
+    stays |= {at for at, line in enumerate(lines) if line.startswith(MARK) or (at == 0 and is_own_title(line, path))}
+    stays |= {at for block in marked_blocks(lines) for at in range(block.start, block.end)}
+    return _parted(lines, stays | _client_lines(text, client))
+
+
+def split_client_sections(text: str, client: Client, source_text: str) -> Parts:
+    """The sections that are for this client alone, and the rest. What the source has already is shared."""
+    lines, shared = split_lines(text), set(split_lines(source_text))
+    stays = _client_lines(text, client, shared)
+    # A tool that keeps a block in both files will go on keeping it in this one.
+    theirs = {block.name for block in marked_blocks(split_lines(source_text))}
+    for block in marked_blocks(lines):
+        if block.name in theirs and not shared.issuperset(lines[block.start : block.end]):
+            stays |= set(range(block.start, block.end))
+    return _parted(lines, stays) if stays else Parts("", text)
+
+
+def _client_lines(text: str, client: Client, shared: frozenset[str] | set[str] = frozenset()) -> set[int]:
+    lines = split_lines(text)
+    suspects = (line for line, fenced in scan_fences(lines) if not fenced and not line.startswith(MARK))
+    if not any(client.name in line.lower() for line in suspects):
+        return set()  # spares the parser
+    root = outline(text)
+    opens_file = all(block.kind in ("header", "html") for block in root.blocks)
+    title = root.children[0] if root.children and root.children[0].level == 1 and opens_file else None
+    own = (each for each in root.walk() if each.heading and each is not title and names_only(each.title, client))
+    return {at for each in own if lines[each.start] not in shared for at in range(each.start, each.end)}
+
+
+def _parted(lines: list[str], stays: set[int]) -> Parts:
+    def side(staying: bool) -> str:
+        kept: list[str] = []
+        for at, line in enumerate(lines):
+            if (at in stays) == staying:
+                after_gap = at > 0 and (at - 1 in stays) != staying
+                kept += [""] * bool(after_gap and kept and kept[-1].strip() and line.strip())
+                kept += [line] * bool(line.strip() or not after_gap or (kept and kept[-1].strip()))
+        return trimmed(join_lines(kept))
+
+    return Parts(side(True), side(False))

@@ -1,0 +1,37 @@
+"""Git is not an edit: what a sync does about files that git replaced."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+from rulekeep.model.plan import Plan, chain
+from rulekeep.model.snapshot import Snapshot
+from rulekeep.sync.options import SyncOptions
+
+
+def distrust_replaced(snapshot: Snapshot) -> Plan:
+    """A base says nothing of a file that git has replaced since, and less than it did of that file's partner."""
+    replaced = snapshot.from_git - snapshot.planned
+    if not replaced:
+        return Plan()
+    plans = []
+    for path, base in snapshot.memory.bases.items():
+        real = snapshot.resolve(path)
+        if snapshot.place(path) in replaced or (base.form != "symlink" and real in replaced):
+            plans.append(snapshot.remember(path, None))
+        elif base.partner and snapshot.resolve(base.partner) in replaced:
+            plans.append(snapshot.remember(path, replace(base, doubtful=True)))
+    return chain(plans)
+
+
+def only_if_edited(snapshot: Snapshot, options: SyncOptions, paths: Collection[str], plan: Plan) -> Plan:
+    """The service acts on a set of files only when someone edited one of them. Otherwise it reports the drift."""
+    if not options.unattended or not plan.changes:
+        return plan
+    if any(path in snapshot.edited or path in snapshot.planned or path in options.tidy for path in paths):
+        return plan
+    return Plan(
+        problems=plan.problems,
+        untidy=snapshot.memory.untidy & set(paths) - options.finished - snapshot.from_git,
+        drift=frozenset(change.path for change in plan.changes),
+        wanted_history=plan.wanted_history,
+    )

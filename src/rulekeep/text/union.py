@@ -1,0 +1,241 @@
+"""One document from two that have no common ancestor, aligned by section. The first stays exactly as it is."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection
+from typing import NamedTuple
+
+from rulekeep.text.lines import join_lines, line_key, says_something, split_lines
+from rulekeep.text.markdown import Block, Section, heading_at_level, outline
+
+NEAR_DUPLICATE = 0.5  # the share of words in common
+_COMPARED_PAIRS = 250_000
+_LIST_KINDS = ("item", "step")
+
+
+class Union(NamedTuple):
+    text: str
+    near_duplicates: list[tuple[str, str]]  # the first line of each side
+
+
+class _Piece(NamedTuple):
+    kind: str
+    lines: list[str]
+
+
+def union(ours: str, theirs: str, elsewhere: Collection[str] = ()) -> Union:
+    """`elsewhere` are line keys that live in other files; a block made only of those is not added."""
+    if not ours.strip() or not theirs.strip():
+        return Union(ours if ours.strip() else theirs, [])
+    return _Merger(ours, theirs, elsewhere).merged()
+
+
+def title_of(root: Section) -> Section | None:
+    """The one top-level heading that opens a document and spans all of it."""
+    opens = all(block.kind in ("header", "html", "marked") for block in root.blocks)
+    return root.children[0] if opens and len(root.children) == 1 and root.children[0].level == 1 else None
+
+
+class _Merger:
+    def __init__(self, ours: str, theirs: str, elsewhere: Collection[str]) -> None:
+        self.ours, self.theirs = split_lines(ours), split_lines(theirs)
+        self.our_root, self.their_root = outline(ours), outline(theirs)
+        self.our_top = title_of(self.our_root) or self.our_root
+        self.elsewhere = elsewhere
+        self.homes = {_key(self.ours, block): section for section in self.our_root.walk() for block in section.blocks}
+        self.their_keys = {_key(self.theirs, block) for section in self.their_root.walk() for block in section.blocks}
+        self.by_title: dict[str, list[Section]] = defaultdict(list)
+        for section in list(self.our_top.walk())[1:]:
+            self.by_title[_loose(section.title)].append(section)
+        # What goes in before each of our lines: blocks first, then sections, the deepest first.
+        self.blocks_at: dict[int, list[_Piece]] = defaultdict(list)
+        self.sections_at: dict[int, list[tuple[int, list[_Piece]]]] = defaultdict(list)
+        self.near_duplicates: list[tuple[str, str]] = []
+
+    def merged(self) -> Union:
+        their_title = title_of(self.their_root)
+        opening = list(self.their_root.blocks)
+        if opening and opening[0].kind == "header" and not self.ours[0].startswith("---"):
+            self.blocks_at[0].append(self._piece(opening.pop(0)))
+        if their_title:
+            opening += their_title.blocks
+        if not their_title or not self._place_title(their_title, opening):
+            self._merge_blocks(self.our_top, opening)
+        self._merge_children(self.our_top, their_title or self.their_root)
+        return Union(self._render(), self.near_duplicates)
+
+    def _place_title(self, title: Section, opening: list[Block]) -> bool:
+        """There is one title. A second becomes the heading of its own opening text; returns whether it took that."""
+        assert title.heading
+        if title.title == self.our_top.title or _loose(title.title) in self.by_title:
+            if any(each.title == title.title for each in self.our_root.walk()):
+                return False
+        elif not any(each.level == 1 for each in self.our_root.children):
+            headers = [block.end for block in self.our_root.blocks if block.kind == "header"]
+            self.blocks_at[max(headers, default=0)].append(self._piece(title.heading))
+            return False
+        if fresh := self._fresh(opening):
+            level = self._child_level(self.our_top)
+            heading = _Piece("heading", heading_at_level(self.theirs, title.heading, level))
+            self.sections_at[self._end_of_blocks(self.our_top)].append((7, [heading, *map(self._piece, fresh)]))
+            return True
+        self.blocks_at[self._end_of_blocks(self.our_top)].append(_Piece("paragraph", [title.title]))
+        return False
+
+    def _merge_children(self, ours: Section, theirs: Section) -> None:
+        at, level = ours.end, self._child_level(ours)
+        siblings = {id(each) for each in ours.children}
+        for section in theirs.children:
+            if match := self._match(section, siblings, top=ours is self.our_top):
+                self._merge_section(match, section)
+                at = match.end if id(match) in siblings else at
+            else:
+                self.sections_at[self._trimmed_end(at)].append((level, self._new_section(section, level)))
+
+    def _merge_section(self, ours: Section, theirs: Section) -> None:
+        assert ours.heading and theirs.heading
+        if ours.title != theirs.title:
+            variant = heading_at_level(self.theirs, theirs.heading, ours.level)
+            self.blocks_at[ours.heading.end].append(_Piece("heading", variant))
+            self.near_duplicates.append((self.ours[ours.start], variant[0]))
+        self._merge_blocks(ours, theirs.blocks)
+        self._merge_children(ours, theirs)
+
+    def _new_section(self, section: Section, level: int) -> list[_Piece]:
+        assert section.heading
+        pieces = [_Piece("heading", heading_at_level(self.theirs, section.heading, level))]
+        pieces += map(self._piece, self._fresh(section.blocks))
+        for child in section.children:
+            if match := self._match(child, set(), top=False):
+                self._merge_section(match, child)
+            else:
+                pieces += self._new_section(child, level + 1)
+        return pieces
+
+    def _match(self, section: Section, siblings: set[int], *, top: bool) -> Section | None:
+        named = sorted(self.by_title.get(_loose(section.title), []), key=lambda each: each.title != section.title)
+        if beside := [each for each in named if id(each) in siblings]:
+            return beside[0]
+        # "Examples" under two different headings are two sections; a main heading is the same wherever it stands.
+        if len(named) == 1 and (top or any(named[0] is each for each in self.our_top.children)):
+            return named[0]
+        homes = [self.homes.get(_key(self.theirs, block)) for block in section.blocks if block.kind != "ruler"]
+        renamed = homes[0] if homes and homes[0] is not self.our_top else None
+        return (
+            renamed if renamed and renamed.heading and 2 * sum(each is renamed for each in homes) > len(homes) else None
+        )
+
+    def _merge_blocks(self, section: Section, blocks: list[Block]) -> None:
+        positions = {_key(self.ours, block): at for at, block in enumerate(section.blocks)}
+        only_ours = [(at, _words(key)) for key, at in positions.items() if key not in self.their_keys]
+        fresh = set(self._fresh(blocks))
+        if len(only_ours) * len(fresh) > _COMPARED_PAIRS:
+            only_ours = []
+        cursor, held_by_label = len(section.blocks) - 1, False
+        for block in blocks:
+            key = _key(self.theirs, block)
+            if key in positions and not held_by_label and block.kind != "ruler":
+                cursor = positions[key]
+            if block not in fresh or (key in positions and not _is_label(key)):
+                continue
+            alike = [(at, words) for at, words in only_ours if section.blocks[at].kind == block.kind]
+            twin = _nearest(_words(key), alike)
+            if twin is not None and self._merge_into(section.blocks[twin], block):
+                continue
+            if twin is not None:
+                self.near_duplicates.append((self.ours[section.blocks[twin].start], self.theirs[block.start]))
+                cursor = cursor if held_by_label else twin
+            cursor = self._break_after(section, cursor, block)
+            at = section.blocks[cursor].end if section.blocks else self._end_of_blocks(section)
+            self.blocks_at[at].append(self._piece(block))
+            held_by_label = _is_label(key) or (held_by_label and block.kind in _LIST_KINDS)
+
+    def _merge_into(self, ours: Block, theirs: Block) -> bool:
+        """Two tables with one head, or two list items with one first line, need only the other's new rows."""
+        mine, other = self.ours[ours.start : ours.end], self.theirs[theirs.start : theirs.end]
+        rows = all(
+            re.match(r"\s+[-*+] " if ours.kind in _LIST_KINDS else r"\s*\|", line) for line in mine[1:] + other[1:]
+        )
+        if not rows or ours.kind not in ("table", *_LIST_KINDS) or line_key(mine[0]) != line_key(other[0]):
+            return False
+        known = set(map(line_key, mine))
+        added = [line for line in other if says_something(line) and line_key(line) not in known]
+        self.blocks_at[ours.end].insert(0, _Piece("rows", added))
+        return True
+
+    def _break_after(self, section: Section, at: int, block: Block) -> int:
+        """The next of our blocks after which this one parts no label from its text, and no list."""
+        blocks = section.blocks
+        while 0 <= at < len(blocks) - 1:
+            in_list = blocks[at].kind in _LIST_KINDS and blocks[at + 1].kind == blocks[at].kind != block.kind
+            if not in_list and not _is_label(_key(self.ours, blocks[at])):
+                break
+            at += 1
+        return at - 1 if at > 0 and blocks[at].kind == "ruler" and at == len(blocks) - 1 else at
+
+    def _fresh(self, blocks: list[Block]) -> list[Block]:
+        """The blocks that we lack, with the labels and rulers that belong to them."""
+        kept: list[Block] = []
+        next_is_kept = False
+        for block in reversed(blocks):
+            key = _key(self.theirs, block)
+            lines = [line_key(line) for line in key.split("\n") if says_something(line)]
+            known = key in self.homes or (bool(lines) and all(line in self.elsewhere for line in lines))
+            next_is_kept = not known or (next_is_kept and _is_label(key) and len(key) < 30)
+            kept += [block] * next_is_kept
+        return kept[::-1]
+
+    def _piece(self, block: Block) -> _Piece:
+        return _Piece(block.kind, self.theirs[block.start : block.end])
+
+    def _child_level(self, section: Section) -> int:
+        return section.children[-1].level if section.children else max(2, section.level + 1)
+
+    def _end_of_blocks(self, section: Section) -> int:
+        return self._trimmed_end(section.own_end)
+
+    def _trimmed_end(self, at: int) -> int:
+        while at and not self.ours[at - 1].strip():
+            at -= 1
+        return at
+
+    def _render(self) -> str:
+        blocks = [block for section in self.our_root.walk() for block in section.blocks]
+        ending, starting = {each.end: each.kind for each in blocks}, {each.start: each.kind for each in blocks}
+        lines: list[str] = []
+        for at in range(len(self.ours) + 1):
+            sections = sorted(self.sections_at.get(at, []), key=lambda each: -each[0])
+            pieces = [*self.blocks_at.get(at, []), *(piece for _, each in sections for piece in each)]
+            previous = ending.get(at, "")
+            for kind, added in pieces:
+                tight = kind == "rows" or (kind == previous and kind in _LIST_KINDS)
+                lines += [""] * bool(lines and not tight) + added
+                previous = previous if kind == "rows" else kind
+            if at < len(self.ours):
+                tight = previous in _LIST_KINDS and starting.get(at) == previous
+                lines += [""] * bool(pieces and self.ours[at].strip() and not tight) + [self.ours[at]]
+        return join_lines(lines)
+
+
+def _key(lines: list[str], block: Block) -> str:
+    # Indentation is meaning in code, and mere layout elsewhere.
+    tidy = str.rstrip if block.kind == "code" else lambda line: " ".join(line.split())
+    return "\n".join(tidy(line) for line in lines[block.start : block.end] if line.strip())
+
+
+def _loose(title: str) -> str:
+    return " ".join(re.findall(r"[^\W\d_][\w+#]*|(?<=\w )\d+", title.lower())) or title
+
+
+def _is_label(key: str) -> bool:
+    return "\n" not in key and key.rstrip("*_").endswith((":", "：")) and not key.startswith(("- ", "* "))
+
+
+def _words(key: str) -> set[str]:
+    return set(re.findall(r"\w+", key.lower()))
+
+
+def _nearest(words: set[str], candidates: list[tuple[int, set[str]]]) -> int | None:
+    scores = ((2 * len(words & other) / (len(words) + len(other) or 1), at) for at, other in candidates)
+    score, at = max(scores, default=(0.0, 0))
+    return at if score >= NEAR_DUPLICATE else None
