@@ -27,6 +27,8 @@ class RuleFormat(NamedTuple):
     gitignore_globs: bool = False
     # A prefix for links that count from the repo's root.
     root_link_prefix: str = ""
+    # Subfolders that hold something other than rules.
+    other_subfolders: tuple[str, ...] = ()
 
 
 class Client(NamedTuple):

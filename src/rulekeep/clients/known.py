@@ -96,7 +96,16 @@ CLINE = Client(
     "cline",
     "Cline",
     root_files=(".clinerules",),
-    rules=RuleFormat((".clinerules",), ".md", "paths", "list", default="always", empty_globs_disable=True),
+    reads_agents_md=True,
+    rules=RuleFormat(
+        (".clinerules", ".cline/rules"),
+        ".md",
+        "paths",
+        "list",
+        default="always",
+        empty_globs_disable=True,
+        other_subfolders=("workflows", "hooks", "skills"),
+    ),
 )
 KIRO = Client(
     "kiro",

@@ -28,8 +28,17 @@ def size_of(*texts: str) -> Size:
 
 def imported_paths(snapshot: Snapshot, text: str, folder: str) -> list[str]:
     """The real paths of the readable files that this text imports from inside the repo."""
-    targets = (locate(each.target, folder) for each in find_imports(text) if is_relative(each.target))
-    return [real for path in targets if (real := snapshot.resolve(path)) and snapshot.text(real) is not None]
+    reals = (import_target(snapshot, each.target, folder) for each in find_imports(text))
+    return [real for real in reals if real and snapshot.text(real) is not None]
+
+
+def import_target(snapshot: Snapshot, target: str, folder: str) -> str | None:
+    """The real path that an import in a file in `folder` names. None if it lies outside the root."""
+    if target.startswith("~/") and snapshot.home is not None:
+        return snapshot.resolve(locate(target[2:], snapshot.home))
+    if target.startswith(inside := snapshot.root.rstrip("/") + "/") and snapshot.home is not None:
+        return snapshot.resolve(target.removeprefix(inside))
+    return snapshot.resolve(locate(target, folder)) if is_relative(target) else None
 
 
 def with_imports(snapshot: Snapshot, paths: list[str]) -> dict[str, str]:

@@ -35,7 +35,9 @@ class Rule:
 def rule_paths(snapshot: Snapshot, folder: str) -> list[str]:
     rule_format = RULE_FOLDERS[folder].rules
     assert rule_format
-    return [path for path in snapshot.files_under(folder) if path.endswith(rule_format.suffix)]
+    others = tuple(f"{folder}/{name}/" for name in rule_format.other_subfolders)
+    paths = snapshot.files_under(folder)
+    return [path for path in paths if path.endswith(rule_format.suffix) and not path.startswith(others)]
 
 
 def read_rules(snapshot: Snapshot, folder: str = CLAUDE_RULES) -> list[Rule]:

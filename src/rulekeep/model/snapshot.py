@@ -52,10 +52,16 @@ class Snapshot:
     history: Mapping[tuple[str, ...], tuple[Revision, ...]] = field(default_factory=dict)
     # The paths that earlier plans of this run changed.
     planned: frozenset[str] = frozenset()
+    # Only for the user's own files: where the home folder lies in the root.
+    home: str | None = None
+
+    @property
+    def settings_path(self) -> str:
+        return posixpath.join(self.home or "", SETTINGS_FILE)
 
     @cached_property
     def settings(self) -> Settings:
-        return parse_settings(self.require_text(SETTINGS_FILE))
+        return parse_settings(self.require_text(self.settings_path))
 
     @cached_property
     def deeper_names(self) -> frozenset[str]:
@@ -148,11 +154,11 @@ class Snapshot:
         return Plan() if self.text(real) == text else self.change(real, file_like(self.entries.get(real), text), reason)
 
     def change_settings(self, reason: str, **values: object) -> Plan:
-        old = self.require_text(SETTINGS_FILE)
+        old = self.require_text(self.settings_path)
         new = with_settings(old, values)
         if new == old:
             return Plan()
-        return self.write(SETTINGS_FILE, new, reason) if new else self.change(SETTINGS_FILE, None, reason)
+        return self.write(self.settings_path, new, reason) if new else self.change(self.settings_path, None, reason)
 
     def remember(self, path: str, base: Base | None) -> Plan:
         return Plan(bases={(self.root, path): base}) if self.memory.bases.get(path) != base else Plan()

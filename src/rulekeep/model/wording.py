@@ -21,7 +21,10 @@ _POINTS_ELSEWHERE = re.compile(
 )
 _READ_FIRST = re.compile(r"(?i)\b(?:read|start|required|first)\b")
 # After a client's name these make it a product that the project uses, not the reader.
-_PRODUCT_WORDS = r"api|sdk|agent sdk|desktop|models?|providers?|opus|sonnet|haiku|integration|adapt[eo]rs?|backend|clients?|support|\d"
+_PRODUCT_WORDS = (
+    r"api|sdk|agent sdk|desktop|models?|providers?|opus|sonnet|haiku"
+    r"|integration|adapt[eo]rs?|backend|clients?|support|\d"
+)
 
 
 def pointer_lines(text: str, folder: str, target: str) -> list[str]:

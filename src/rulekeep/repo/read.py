@@ -63,10 +63,10 @@ def read_repo(
     return Reading(snapshot, reader, exclude_files)
 
 
-def read_skill_folders(reader: Reader, *, whole: bool) -> None:
+def read_skill_folders(reader: Reader, home: str = "", *, whole: bool) -> None:
     """Each SKILL.md, the text of skills that `migrate` made, and all of each skill that is, or will be, kept twice."""
     real_folders: dict[str, set[str]] = {}
-    for folder in (CLAUDE_SKILLS, AGENTS_SKILLS):
+    for folder in (posixpath.join(home, each) for each in (CLAUDE_SKILLS, AGENTS_SKILLS)):
         for name in reader.names_in(folder):
             text = reader.text(f"{folder}/{name}/{SKILL_FILE}")
             if MADE_BY_KEY in split_header(text).header:

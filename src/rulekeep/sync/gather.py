@@ -85,7 +85,7 @@ class Gathering:
     def take_additions(self, mirror: Mirror) -> None:
         """A mirror that imports the source. If it is a stub, what was added to it moves."""
         base, client = mirror.base, mirror.member.client
-        stays, added = split_stub(mirror.text, client, mirror.real, self.group.source)
+        stays, added = split_stub(self.snapshot, mirror.text, client, mirror.real, self.group.source)
         private = self.snapshot.is_ignored(mirror.real) != self.snapshot.is_ignored(self.group.source)
         if added and (private or not self._is_stub(mirror)):
             self.bases[mirror.path] = Base("own", partner=self.group.source)
@@ -120,7 +120,8 @@ class Gathering:
             return MARK in mirror.text or bool(mirror.base and mirror.base.form == "stub")
         committed = next(iter(self.revisions(mirror.real)), {}).get(mirror.real)
         old = (committed.text or "") if isinstance(committed, File) else ""
-        return bool(old.strip()) and not split_stub(old, mirror.member.client, mirror.real, self.group.source).moves
+        parts = split_stub(self.snapshot, old, mirror.member.client, mirror.real, self.group.source)
+        return bool(old.strip()) and not parts.moves
 
     def _ancestor(self, mirror: Mirror, saved: str) -> str | None:
         base = mirror.base if mirror.base and mirror.base.text else None

@@ -4,8 +4,8 @@ import posixpath
 from dataclasses import dataclass
 
 from rulekeep.clients.description import Client
-from rulekeep.clients.known import AGENTS_MD, CLAUDE, CLAUDE_RULES, CLIENTS, ROOT_FILES, RULE_FOLDERS
-from rulekeep.model.entries import Folder
+from rulekeep.clients.known import AGENTS_MD, CLAUDE, CLAUDE_RULES, CLIENTS, CODEX, ROOT_FILES, RULE_FOLDERS
+from rulekeep.model.entries import Folder, Link
 from rulekeep.model.snapshot import Snapshot
 from rulekeep.model.source import source_path
 
@@ -31,6 +31,26 @@ class Group:
     def paths(self, snapshot: Snapshot) -> set[str]:
         named = [member.path for member in self.members]
         return {self.source, *named, *filter(None, map(snapshot.resolve, named))}
+
+
+def user_group(snapshot: Snapshot) -> Group:
+    """Gemini imports nothing from outside its own folder, so its file becomes a link."""
+    clients = {posixpath.join(snapshot.home or "", each.user_file): each for each in CLIENTS.values() if each.user_file}
+    agents = next(path for path, client in clients.items() if client is CODEX)
+    linked = [
+        snapshot.resolve(path) for path in clients if isinstance(snapshot.entry(path), Link) and snapshot.text(path)
+    ]
+    base = snapshot.memory.bases.get(agents)
+    if base and base.form == "symlink" and snapshot.text(base.partner):
+        source = base.partner
+    else:
+        source = (linked[0] if linked and not snapshot.entry(agents) else snapshot.resolve(agents)) or agents
+    wanted = ("claude", "codex", *snapshot.settings.clients) if snapshot.settings.link != "none" else ()
+    members = (Member(path, each, each.name in wanted, can_import=each is CLAUDE) for path, each in clients.items())
+    left_alone = snapshot.settings.keep_apart
+    return Group(
+        source, tuple(each for each in members if snapshot.place(each.path) != source and each.path not in left_alone)
+    )
 
 
 def root_group(snapshot: Snapshot) -> Group:

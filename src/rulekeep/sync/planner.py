@@ -1,5 +1,6 @@
 """The whole of a sync, in order: settings, root files, nested pairs, rules, skills, and last the index."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from rulekeep.clients.known import CLAUDE, CLAUDE_RULES, CLAUDE_SKILLS
@@ -7,7 +8,7 @@ from rulekeep.errors import InputError
 from rulekeep.model.plan import Plan, chain
 from rulekeep.model.snapshot import Snapshot
 from rulekeep.sync.documents import plan_group
-from rulekeep.sync.group import Group, root_group
+from rulekeep.sync.group import Group, root_group, user_group
 from rulekeep.sync.indexing import plan_index
 from rulekeep.sync.nested import plan_nested
 from rulekeep.sync.options import SyncOptions
@@ -29,20 +30,38 @@ class _Run:
 
 
 def plan_sync(snapshot: Snapshot, options: SyncOptions) -> Plan:
-    if options.prefer and not snapshot.exists(options.prefer) and not _is_remembered(snapshot, options.prefer):
-        raise InputError(options.prefer, "is not a file of this repo", "Name one of the files in the conflict.")
-    plan = _plan_all(snapshot, options)
+    return _with_choices(snapshot, options, _plan_repo)
+
+
+def plan_user_sync(snapshot: Snapshot, options: SyncOptions) -> Plan:
+    return _with_choices(snapshot, options, _plan_home)
+
+
+def _with_choices(snapshot: Snapshot, options: SyncOptions, planner: Callable[[Snapshot, SyncOptions], Plan]) -> Plan:
+    prefer = options.prefer
+    if prefer and not (snapshot.exists(prefer) or snapshot.entry(prefer) or _is_remembered(snapshot, prefer)):
+        raise InputError(prefer, "is not one of the files here", "Name one of the files in the conflict.")
+    plan = planner(snapshot, options)
     while options.keep_apart and not plan.wanted_history - snapshot.history.keys():
         # The second file of each conflict is the mirror.
         apart = {each.paths[-1] for each in plan.problems if each.kind != "halt" and len(each.paths) > 1}
         if apart <= set(options.apart):
             break
         options = replace(options, apart=tuple(sorted({*options.apart, *apart})))
-        plan = _plan_all(snapshot, options)
+        plan = planner(snapshot, options)
     return plan
 
 
-def _plan_all(snapshot: Snapshot, options: SyncOptions) -> Plan:
+def _plan_home(snapshot: Snapshot, options: SyncOptions) -> Plan:
+    run = _Run(snapshot)
+    run.add(_plan_settings(snapshot, options))
+    if (files := run.add(plan_group(run.snapshot, user_group(run.snapshot), options))).problems:
+        return files
+    run.add(plan_skill_links(run.snapshot, options))
+    return chain(run.plans)
+
+
+def _plan_repo(snapshot: Snapshot, options: SyncOptions) -> Plan:
     run = _Run(snapshot)
     forgotten = run.add(distrust_replaced(snapshot))
     run.add(_plan_settings(run.snapshot, options))

@@ -1,5 +1,6 @@
 """Skills that stand in both folders as real files, where the repo keeps them so or symlinks are not to be used."""
 
+import posixpath
 from collections.abc import Mapping
 
 from rulekeep.clients.known import AGENTS_SKILLS, CLAUDE_SKILLS
@@ -14,18 +15,23 @@ from rulekeep.sync.options import SyncOptions
 _BINARY = "\0"  # a base that starts so holds a digest, not text
 
 
+def skill_folders(snapshot: Snapshot) -> tuple[str, str]:
+    return posixpath.join(snapshot.home or "", CLAUDE_SKILLS), posixpath.join(snapshot.home or "", AGENTS_SKILLS)
+
+
 def plan_skill_copies(snapshot: Snapshot, options: SyncOptions, offered: Mapping[str, list[str]]) -> Plan:
     makes_copies = snapshot.settings.link == "copy" or not snapshot.symlinks_work
+    claude, agents = skill_folders(snapshot)
     plans = []
-    for name in sorted({*offered[CLAUDE_SKILLS], *offered[AGENTS_SKILLS]}):
-        folders = (f"{CLAUDE_SKILLS}/{name}", f"{AGENTS_SKILLS}/{name}")
+    for name in sorted({*offered[claude], *offered[agents]}):
+        folders = (f"{claude}/{name}", f"{agents}/{name}")
         present = [folder for folder in folders if snapshot.entry(folder) is not None]
         if (
             snapshot.resolve(folders[0]) == snapshot.resolve(folders[1])
             or f"{folders[1]}/{SKILL_FILE}" in snapshot.settings.keep_apart
         ):
             continue
-        both = name in offered[CLAUDE_SKILLS] and name in offered[AGENTS_SKILLS]
+        both = name in offered[claude] and name in offered[agents]
         if both or (
             makes_copies
             and len(present) == 1

@@ -2,14 +2,14 @@
 
 import posixpath
 
-from rulekeep.clients.known import AGENTS_SKILLS, CLAUDE_SKILLS
+from rulekeep.clients.known import CLAUDE_SKILLS
 from rulekeep.model.entries import Link
 from rulekeep.model.memory import Base
 from rulekeep.model.plan import Plan, chain, notice
 from rulekeep.model.skills import parse_skill, skill_names, skill_texts
 from rulekeep.model.snapshot import Snapshot
 from rulekeep.sync.options import SyncOptions
-from rulekeep.sync.skill_copies import plan_skill_copies
+from rulekeep.sync.skill_copies import plan_skill_copies, skill_folders
 from rulekeep.text.header import split_header
 from rulekeep.text.links import locate, relative_path
 
@@ -18,8 +18,9 @@ _MANUAL_KEY = "disable-model-invocation"
 
 def plan_skill_links(snapshot: Snapshot, options: SyncOptions | None = None) -> Plan:
     options = options or SyncOptions()
-    reals = [snapshot.resolve(folder) for folder in (CLAUDE_SKILLS, AGENTS_SKILLS)]
-    if snapshot.settings.link == "none" or any(map(snapshot.is_excluded, (CLAUDE_SKILLS + "/", AGENTS_SKILLS + "/"))):
+    claude, agents = skill_folders(snapshot)
+    reals = [snapshot.resolve(folder) for folder in (claude, agents)]
+    if snapshot.settings.link == "none" or any(map(snapshot.is_excluded, (claude + "/", agents + "/"))):
         return Plan()
     if None in reals:
         return notice("", "Skills are not linked, since a skills folder leads out of the repo.", once=True)
@@ -27,23 +28,24 @@ def plan_skill_links(snapshot: Snapshot, options: SyncOptions | None = None) -> 
         return _plan_shared_folder(snapshot)
     plan = Plan()
     if snapshot.symlinks_work and snapshot.settings.link != "copy":
-        plan = _plan_links(snapshot, CLAUDE_SKILLS, AGENTS_SKILLS)
-        plan = plan.then(_plan_links(snapshot.after(plan), AGENTS_SKILLS, CLAUDE_SKILLS))
+        plan = _plan_links(snapshot, claude, agents)
+        plan = plan.then(_plan_links(snapshot.after(plan), agents, claude))
     later = snapshot.after(plan)
-    unlinked = {folder: _offered(later, folder) for folder in (CLAUDE_SKILLS, AGENTS_SKILLS)}
+    unlinked = {folder: _offered(later, folder) for folder in (claude, agents)}
     return plan.then(plan_skill_copies(later, options, unlinked))
 
 
 def _plan_shared_folder(snapshot: Snapshot) -> Plan:
-    manual = _manual(snapshot, CLAUDE_SKILLS)
+    claude, agents = skill_folders(snapshot)
+    manual = _manual(snapshot, claude)
     if not manual:
         return Plan()
-    if AGENTS_SKILLS not in snapshot.memory.bases or not isinstance(snapshot.entry(AGENTS_SKILLS), Link):
-        message = f"offers {', '.join(manual)} to clients that ignore {_MANUAL_KEY}, since it is {CLAUDE_SKILLS}."
-        return notice(AGENTS_SKILLS, message, once=True)
+    if agents not in snapshot.memory.bases or not isinstance(snapshot.entry(agents), Link):
+        message = f"offers {', '.join(manual)} to clients that ignore {_MANUAL_KEY}, since it is {claude}."
+        return notice(agents, message, once=True)
     reason = f"gives way to one link a skill, since only its user may start {manual[0]}"
-    plan = snapshot.change(AGENTS_SKILLS, None, reason).then(snapshot.remember(AGENTS_SKILLS, None))
-    return plan.then(_plan_links(snapshot.after(plan), CLAUDE_SKILLS, AGENTS_SKILLS))
+    plan = snapshot.change(agents, None, reason).then(snapshot.remember(agents, None))
+    return plan.then(_plan_links(snapshot.after(plan), claude, agents))
 
 
 def _plan_links(snapshot: Snapshot, origin: str, other: str) -> Plan:
@@ -59,7 +61,7 @@ def _plan_links(snapshot: Snapshot, origin: str, other: str) -> Plan:
         for name in offered
         if snapshot.entry(f"{other}/{name}") is None and not _is_our_link(snapshot, origin, name, other)
     ]
-    manual = _manual(snapshot, origin) if origin == CLAUDE_SKILLS else []
+    manual = _manual(snapshot, origin) if origin.endswith(CLAUDE_SKILLS) else []
     for name in skill_names(snapshot, other):
         gone = snapshot.entry(f"{origin}/{name}") is None
         if (gone or name in manual) and _is_our_link(snapshot, other, name, origin):
@@ -70,7 +72,7 @@ def _plan_links(snapshot: Snapshot, origin: str, other: str) -> Plan:
 
 def _offered(snapshot: Snapshot, folder: str) -> list[str]:
     """The skills that the other folder should have too."""
-    manual = _manual(snapshot, folder) if folder == CLAUDE_SKILLS else []
+    manual = _manual(snapshot, folder) if folder.endswith(CLAUDE_SKILLS) else []
     return [
         name
         for path in skill_texts(snapshot, folder)

@@ -4,9 +4,11 @@ import posixpath
 from typing import NamedTuple
 
 from rulekeep.clients.description import Client
+from rulekeep.model.loading import import_target, with_imports
+from rulekeep.model.snapshot import Snapshot
 from rulekeep.model.wording import is_own_title, names_only
 from rulekeep.text.lines import join_lines, paragraphs, scan_fences, split_lines, trimmed
-from rulekeep.text.links import find_imports, locate, relative_path
+from rulekeep.text.links import find_imports, relative_path
 from rulekeep.text.markdown import outline
 from rulekeep.text.marks import marked_blocks
 
@@ -38,10 +40,12 @@ def with_import(text: str, client: Client, path: str, source: str) -> str:
     return paragraphs(first, line, rest) if first.startswith("# ") else f"{line}\n\n{text}"
 
 
-def split_stub(text: str, client: Client, path: str, source: str) -> Parts:
+def split_stub(snapshot: Snapshot, text: str, client: Client, path: str, source: str) -> Parts:
     """What stays in a stub (the import, our comment, the client's sections, other tools' blocks), and the rest."""
     lines, folder = split_lines(text), posixpath.dirname(path)
-    stays = {text.count("\n", 0, each.start) for each in find_imports(text) if locate(each.target, folder) == source}
+    imports = [(import_target(snapshot, each.target, folder), each.start) for each in find_imports(text)]
+    leading_there = (start for real, start in imports if real and source in (real, *with_imports(snapshot, [real])))
+    stays = {text.count("\n", 0, start) for start in leading_there}
     stays |= {at for at, line in enumerate(lines) if line.startswith(MARK) or (at == 0 and is_own_title(line, path))}
     stays |= {at for block in marked_blocks(lines) for at in range(block.start, block.end)}
     return _parted(lines, stays | _client_lines(text, client))
