@@ -23,6 +23,7 @@ class Visit(NamedTuple):
     record: UpkeepRecord
     outcome: Outcome[Any] | None  # None if the stamp answered
     due_at: float | None  # when there will be something to tidy or to migrate
+    by_git_alone: bool  # git had changed or brought the files, and nobody had edited one
 
 
 def keep_up(root: str, mode: MigrateMode, quiet_seconds: float, check: Check) -> Visit:
@@ -31,9 +32,12 @@ def keep_up(root: str, mode: MigrateMode, quiet_seconds: float, check: Check) ->
     stored = record = load_record(root)
     condition = stamped_condition(root)
     outcome: Outcome[Any] | None = None
+    by_git_alone = False
     if condition is None or any(quiet_at(root, path, quiet_seconds) <= time.time() for path in condition.untidy):
         outcome, condition = spread(root, quiet_seconds, check)
         record = _with_growth(record, outcome.report, condition)
+        found = outcome.report.reading.snapshot
+        by_git_alone = not found.edited and bool(found.from_git or found.memory.sighting is None)
     times = [quiet_at(root, path, quiet_seconds) for path in condition.untidy]
     if mode == "auto" and record.grown and not (condition.troubles or condition.drift or times):
         if record.grown_at + quiet_seconds > time.time():
@@ -46,7 +50,7 @@ def keep_up(root: str, mode: MigrateMode, quiet_seconds: float, check: Check) ->
             times.append(0)
     if record != stored:
         save_record(root, record)
-    return Visit(condition, record, outcome, min(times, default=None))
+    return Visit(condition, record, outcome, min(times, default=None), by_git_alone)
 
 
 def _with_growth(record: UpkeepRecord, report: SyncReport, condition: Condition) -> UpkeepRecord:

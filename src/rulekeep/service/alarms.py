@@ -25,11 +25,11 @@ class Alarms:
         """Tell of what is new and has lasted. Returns when to look again, if something has yet to last."""
         condition, record = visit.condition, visit.record
         texts = {each.message: f"{each.message}. See `rulekeep status`." for each in condition.troubles}
-        # Growth that came by git is a teammate's affair, and would come again with each change of branch.
         if condition.over_budget and mode == "suggest" and record.grown:
             size = f"{condition.size.lines:,} lines and {condition.size.tokens:,} tokens"
             texts[OVERSIZED] = f"Every request now loads {size}. `rulekeep migrate` moves sections out."
-        untold = [text for key, text in texts.items() if key not in record.told]
+        # What came by git shows in `status`. A notice would come again with each change of branch.
+        untold = [text for key, text in texts.items() if key not in record.told and not visit.by_git_alone]
         if untold:
             due_at = self._untold_since.setdefault(root, time.time()) + min(GRACE_SECONDS, settings.quiet_seconds)
             if due_at > time.time():

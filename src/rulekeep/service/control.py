@@ -49,7 +49,7 @@ def sole_instance() -> Iterator[None]:
         try:
             stack.enter_context(locked([_LOCK], _CLAIM_SECONDS))
         except Busy:
-            pid = _stored_report().pid
+            pid = stored_report().pid
             cause = "the service is running already" + (f", as process {pid}" if pid else "")
             raise Refusal("", cause, "`rulekeep service stop` ends it.") from None
         _clear()
@@ -73,7 +73,7 @@ def is_running() -> bool:
 
 
 def service_report() -> ServiceReport:
-    return replace(_stored_report(), running=True) if is_running() else ServiceReport()
+    return replace(stored_report(), running=True) if is_running() else ServiceReport()
 
 
 def request_stop() -> None:
@@ -94,7 +94,7 @@ def wait_until(holds: Callable[[], bool], seconds: float) -> bool:
     return True
 
 
-def _stored_report() -> ServiceReport:
+def stored_report() -> ServiceReport:
     try:
         with open(report_path(), "rb") as file:
             stored = json.load(file)
