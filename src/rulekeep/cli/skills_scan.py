@@ -1,0 +1,98 @@
+"""Showing `skills scan`, and making its offer."""
+
+import argparse
+from collections.abc import Sequence
+
+from rulekeep.cli.outcome import say_diff
+from rulekeep.cli.skills_changes import show
+from rulekeep.cli.terminal import count, is_interactive, say, say_json, say_table, short_path, styled
+from rulekeep.commands.skills_scan import scan_skills, scanned_roots, unite_skills
+from rulekeep.commands.transaction import Outcome
+from rulekeep.model.patch import as_patch
+from rulekeep.model.plan import Change, Plan
+from rulekeep.repo.roots import find_root, home_folder
+from rulekeep.skills.scan import Family, Found, describe_differences
+
+
+def run_scan(args: argparse.Namespace) -> int:
+    here = find_root()
+    roots = scanned_roots(None if here == home_folder() else here)
+    if args.merge:
+        return show(unite_skills(here, roots, args.merge, dry_run=args.dry_run), args)
+    families = scan_skills(roots)
+    if args.json:
+        say_json({"repos": len(roots), "skills": [_as_json(each) for each in families]})
+        return 0
+    chosen = []
+    asks = is_interactive() and not args.dry_run
+    for family in families:
+        _say_family(family, with_diff=args.diff)
+        if asks and _agrees(f"Make one shared skill of these, as {family.name}? [y/N] "):
+            chosen.append(family.name)
+        say()
+    if chosen:
+        return show(unite_skills(here, roots, chosen), args)
+    _say_offer(families, len(roots))
+    return 0
+
+
+def _say_family(family: Family, *, with_diff: bool) -> None:
+    lead = family.members[0]
+    versions = len({each.files.id for each in family.members})
+    say(
+        styled(family.name, "bold"),
+        f"  {len(family.members)} copies, ",
+        "all equal" if versions == 1 else f"{versions} versions",
+    )
+    say_table([(short_path(str(each.place)), _comparison(lead, each)) for each in family.members])
+    if with_diff:
+        others = {each.files.id: each for each in reversed(family.members) if each.files.id != lead.files.id}
+        changes = tuple(change for each in others.values() for change in _changes(lead, each))
+        say_diff(Outcome("", Plan(changes), None, dry_run=True))
+
+
+def _comparison(lead: Found, other: Found) -> str:
+    if other is lead:
+        return "in your library" if lead.in_library else ""
+    return ", ".join(describe_differences(lead.files, other.files)) or "the same as the first"
+
+
+def _say_offer(families: Sequence[Family], repos: int) -> None:
+    if not families:
+        say(f"No skill is kept twice in {count(repos, 'repo')}. `rulekeep add DIR` adds more to look in.")
+        return
+    say(
+        f"`rulekeep skills scan --merge {families[0].name}` makes one shared skill of its copies, and keeps every line."
+    )
+    say("Add --dry-run to see the result first. `rulekeep skills scan --diff` shows the lines that differ.")
+
+
+def _agrees(question: str) -> bool:
+    say(question, end="")
+    try:
+        return input().strip().lower() in ("y", "yes")
+    except EOFError:
+        return False
+
+
+def _changes(lead: Found, other: Found) -> list[Change]:
+    return list(other.place.changes(lead.files, other.files, ""))
+
+
+def _as_json(family: Family) -> dict[str, object]:
+    lead = family.members[0]
+    return {
+        "name": family.name,
+        "identical": family.identical,
+        "copies": [
+            {
+                "name": each.name,
+                "root": each.place.root,
+                "path": each.place.folder,
+                "in_library": each.in_library,
+                "differences": describe_differences(lead.files, each.files),
+                "diff": "".join(map(as_patch, _changes(lead, each))),
+            }
+            for each in family.members
+        ],
+    }

@@ -1,0 +1,73 @@
+"""What `add`, `remove`, `share` and `scan` need to know and do in one repo, around a skill's own files."""
+
+import json
+import os
+from collections.abc import Collection
+
+from rulekeep.clients.known import AGENTS_SKILLS, CLAUDE_SKILLS
+from rulekeep.errors import InputError, Refusal
+from rulekeep.model.entries import File, Folder, Link
+from rulekeep.model.plan import Plan, chain
+from rulekeep.model.snapshot import Snapshot
+from rulekeep.repo.files import read_entry
+from rulekeep.repo.read import read_repo
+from rulekeep.skills.linking import EXCLUDE_FILE, LINKED_FOLDERS, plan_exclusion
+from rulekeep.skills.proposal import Proposal
+from rulekeep.skills.version import Place
+from rulekeep.store.memory import load_memory
+from rulekeep.sync.skill_links import plan_skill_links
+
+_INSTALLER_LOCK = "skills-lock.json"
+
+
+def read_snapshot(root: str) -> Snapshot:
+    return read_repo(root, load_memory(root)).snapshot
+
+
+def free_place(snapshot: Snapshot, name: str) -> Place:
+    """Where a new copy goes: in the skills folder that the repo really keeps."""
+    only_agents = snapshot.entry(CLAUDE_SKILLS) is None and snapshot.entry(AGENTS_SKILLS) == Folder()
+    folder = AGENTS_SKILLS if only_agents else CLAUDE_SKILLS
+    place = snapshot.place(f"{folder}/{name}")
+    if place is None:
+        raise InputError(folder, "is a link that leaves the repo", "Replace that link with a real folder.")
+    for path in (snapshot.resolve(folder) or "", folder.partition("/")[0]):
+        if isinstance(snapshot.entries.get(path), File):
+            raise InputError(path, "is a file, where a folder belongs", "Move it away.")
+    if snapshot.entries.get(place) not in (None, Folder()):
+        raise Refusal(place, "is already there, and is no skill's folder in this repo", "Remove it first.")
+    return Place(snapshot.root, place)
+
+
+def relink(proposal: Proposal, snapshot: Snapshot) -> None:
+    """Leave .claude/skills and .agents/skills linked as a sync would, once the proposal is carried out."""
+    links = plan_skill_links(snapshot.after(chain(proposal.plans)))
+    proposal.plans.append(Plan(links.changes, bases=links.bases))
+
+
+def unlink(proposal: Proposal, snapshot: Snapshot, name: str) -> None:
+    """Remove the links that the proposal leaves leading nowhere: the skill's own, or one to an emptied folder."""
+    for path in (*(f"{folder}/{name}" for folder in LINKED_FOLDERS), *LINKED_FOLDERS):
+        later = snapshot.after(chain(proposal.plans))
+        if isinstance(later.entry(path), Link) and snapshot.target(path) and not later.target(path):
+            proposal.plans += [later.change(path, None, "its skill is gone"), later.remember(path, None)]
+
+
+def exclude(proposal: Proposal, snapshot: Snapshot, add: Collection[str] = (), drop: Collection[str] = ()) -> None:
+    common_dir = snapshot.checkout.common_dir
+    proposal.plans.append(plan_exclusion(common_dir, read_entry(os.path.join(common_dir, EXCLUDE_FILE)), add, drop))
+
+
+def installer_skills(root: str) -> Collection[str]:
+    """The skills that the `skills` installer manages in this repo. They are left to it."""
+    entry = read_entry(os.path.join(root, _INSTALLER_LOCK))
+    try:
+        return set(json.loads(entry.text or "")["skills"]) if isinstance(entry, File) else ()
+    except (ValueError, KeyError, TypeError, RecursionError):
+        return ()
+
+
+def refuse_installer_skills(root: str, names: Collection[str]) -> None:
+    for name in sorted(set(names) & set(installer_skills(root))):
+        cause = f"says that the `skills` installer manages {name}, and it would overwrite shared edits"
+        raise Refusal(_INSTALLER_LOCK, cause, "Remove the skill's entry there first.")

@@ -1,0 +1,100 @@
+"""`skills update`."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import NamedTuple
+
+from rulekeep.clients.known import CLAUDE_SKILLS
+from rulekeep.commands import skills_libraries as libraries
+from rulekeep.commands.skills_libraries import Fetched
+from rulekeep.commands.skills_survey import Survey
+from rulekeep.commands.skills_transaction import transact_skills
+from rulekeep.commands.transaction import Outcome
+from rulekeep.errors import InputError, Refusal
+from rulekeep.model.plan import Plan, halt
+from rulekeep.repo.skill_folders import find_copy, read_version
+from rulekeep.skills.conflicts import gone
+from rulekeep.skills.lock import LOCK_FILE, Pin
+from rulekeep.skills.proposal import Proposal
+from rulekeep.skills.sources import GitSource, git_source
+from rulekeep.skills.subscriptions import Subscription
+from rulekeep.skills.update import Preference, Update, plan_update
+from rulekeep.skills.version import ABSENT, Place, Version
+from rulekeep.store.apply import Occasion
+
+
+class Move(NamedTuple):
+    old: Pin
+    base: Version | None
+    new: Fetched
+
+
+def update_skills(root: str, names: Sequence[str], ref: str = "", *, dry_run: bool = False) -> Outcome[int]:
+    """The report is the number of skills that come from git. A library that fails holds up no other."""
+    pins = git_pins(Survey(), root)
+    for name in names:
+        if name not in pins:
+            way_out = "`rulekeep skills list` shows each skill's source; `rulekeep skills sync` spreads the others."
+            raise InputError(name, "is not a skill that this repo has from a git library", way_out)
+    pins = {name: pin for name, pin in pins.items() if name in names or not names}
+    sources = {name: git_source(pin.source, ref or pin.ref) for name, pin in pins.items()}
+    moves: dict[str, Move] = {}
+    failures: list[Plan] = []
+    tip = tips()
+    for name, pin in pins.items():
+        try:
+            new = libraries.skill_at(sources[name], tip(sources[name]), name, pin.path)
+            moves[name] = Move(pin, libraries.pinned_files(pin), new)
+        except InputError as error:
+            failures.append(halt(error.place, error.cause, error.way_out))
+
+    def propose(survey: Survey, proposal: Proposal) -> int:
+        proposal.plans += failures
+        for name, move in moves.items():
+            propose_move(survey, proposal, root, name, move)
+        return len(pins)
+
+    return transact_skills(Occasion("skills update", root), propose, (), dry_run=dry_run)
+
+
+def git_pins(survey: Survey, root: str) -> dict[str, Pin]:
+    """The lock's git entries, and those of links, which are in no lock."""
+    linked = {each.name: each.pin for each in survey.register.of_root(root) if each.link and each.pin}
+    return {name: pin for name, pin in survey.pins(root).items() if pin.git} | linked
+
+
+def propose_move(
+    survey: Survey, proposal: Proposal, root: str, name: str, move: Move, preference: Preference | None = None
+) -> None:
+    if git_pins(survey, root).get(name) != move.old:
+        raise Refusal(LOCK_FILE, "changed while the library was fetched", "Try again.")
+    known = survey.register.subscriptions.get((root, name))
+    record = Subscription(root, name, link=bool(known and known.link and known.pin))
+    place = place_of(record)
+    files = read_version(str(place)) if place else ABSENT
+    if place is None or not files:
+        proposal.plans.append(Plan(problems=(gone(Place(root, f"{CLAUDE_SKILLS}/{name}"), name),)))
+    else:
+        plan_update(proposal, Update(record, place, files, move.old, move.base, *move.new), preference)
+
+
+def place_of(record: Subscription) -> Place | None:
+    return libraries.linked_place(record.root, record.name) if record.link else find_copy(record.root, record.name)
+
+
+def tips() -> Callable[[GitSource], str]:
+    """Like `fetch`, but each source is tried once, however many skills come from it and even if it fails."""
+
+    @cache
+    def attempt(source: GitSource) -> str | InputError:
+        try:
+            return libraries.fetch(source)
+        except InputError as error:
+            return error
+
+    def tip(source: GitSource) -> str:
+        if isinstance(result := attempt(source), InputError):
+            raise result
+        return result
+
+    return tip

@@ -1,0 +1,44 @@
+"""A Group: one skill in a library on this machine, with every copy of it, as plain values."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from rulekeep.model.plan import Problem
+from rulekeep.skills.subscriptions import Shelf, Subscription
+from rulekeep.skills.version import ABSENT, Place, Version
+
+# "absent": the checked-out branch does not share the skill. "from-git": it differs by what git brought.
+# "unsubscribed": a lock file names it, and this machine does not share it.
+State = Literal["current", "behind", "edited", "conflict", "from-git", "halted", "absent", "unsubscribed"]
+
+
+@dataclass(frozen=True)
+class Copy:
+    record: Subscription  # brought up to date with what was found
+    place: Place
+    files: Version = ABSENT
+    base: Version = ABSENT
+    footing: Version = ABSENT
+    earlier: tuple[Version, ...] = ()
+    edited_now: bool = False  # since the last look
+    committed: bool = False  # that edit is already staged or committed
+    on_default_branch: bool = True
+    busy: bool = False  # git is at work, so nothing was read
+    problem: Problem | None = None  # why it takes no part
+
+    @property
+    def root(self) -> str:
+        return self.record.root
+
+
+@dataclass(frozen=True)
+class Group:
+    name: str
+    source: str  # its word in lock files
+    shelf: Shelf
+    place: Place
+    files: Version
+    copies: tuple[Copy, ...] = ()
+    edited_now: bool = False
+    busy: bool = False
+    problem: Problem | None = None

@@ -1,0 +1,91 @@
+"""Merging every copy's edits into the library's version, and working out what each copy then holds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from rulekeep.skills.group import Copy, Group
+from rulekeep.skills.merge import FileClash, merge_versions
+from rulekeep.skills.provenance import contribution
+from rulekeep.skills.safety import skill_fault
+from rulekeep.skills.version import Place, Version
+
+
+@dataclass(frozen=True)
+class Side:
+    """A copy as the merge sees it."""
+
+    copy: Copy
+    base: Version
+    own: Version  # the base with the user's edits
+    files: Version  # `own` with what git brought
+
+    @property
+    def is_edited(self) -> bool:
+        return self.own.id != self.base.id
+
+
+class Conflict(NamedTuple):
+    side: Side
+    other: Place
+    clashes: list[FileClash]  # "ours" is the other place
+
+
+class Reconciled(NamedTuple):
+    library: Version
+    editors: list[Side]  # whose edits it took in
+    conflicts: dict[str, Conflict]  # by root
+
+
+def side_of(copy: Copy) -> Side:
+    files, own = contribution(copy)
+    return Side(copy, copy.base, own, files)
+
+
+def gather(group: Group, library: Version, sides: Sequence[Side]) -> Reconciled:
+    """Of two edits that clash, neither enters the library: the order of repos must not choose for the user."""
+    conflicts: dict[str, Conflict] = {}
+    editors: list[Side] = []
+    for side in sides:
+        if not side.is_edited:
+            continue
+        if clashes := _clashes(group.name, side.base, library, side.own):
+            conflicts[side.copy.root] = Conflict(side, group.place, clashes)
+        else:
+            editors.append(side)
+    while True:
+        merged, taken = library, list[Side]()
+        for side in (each for each in editors if each.copy.root not in conflicts):
+            if clashes := _clashes(group.name, side.base, merged, side.own):
+                conflicts |= _between(group, library, side, taken) or {
+                    side.copy.root: Conflict(side, taken[-1].copy.place, clashes)
+                }
+                break
+            merged = merge_versions(side.base, merged, side.own).version
+            taken.append(side)
+        else:
+            return Reconciled(merged, taken, conflicts)
+
+
+def delivered(group: Group, side: Side, library: Version) -> Version | Conflict:
+    """The copy with the library's changes. What git brought there stays."""
+    if clashes := _clashes(group.name, side.own, library, side.files):
+        return Conflict(side, group.place, clashes)
+    return merge_versions(side.own, library, side.files).version
+
+
+def _between(group: Group, library: Version, side: Side, others: Sequence[Side]) -> dict[str, Conflict]:
+    found = {}
+    for other in others:
+        for one, two in ((side, other), (other, side)):
+            with_two = merge_versions(two.base, library, two.own).version
+            if clashes := _clashes(group.name, one.base, with_two, one.own):
+                found[one.copy.root] = Conflict(one, two.copy.place, clashes)
+    return found
+
+
+def _clashes(name: str, base: Version, ours: Version, theirs: Version) -> list[FileClash]:
+    merged, clashes = merge_versions(base, ours, theirs)
+    if not clashes and merged is not ours and (fault := skill_fault(name, merged)):
+        return [FileClash("", "", f"together they are no valid skill: {fault}")]
+    return clashes

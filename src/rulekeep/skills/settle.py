@@ -1,0 +1,38 @@
+"""Settling a conflict as the user chose. Edits that do not clash are kept, whoever wins."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from rulekeep.skills.group import Group
+from rulekeep.skills.merge import Keep, merge_versions
+from rulekeep.skills.reconcile import Side
+from rulekeep.skills.safety import require_valid
+from rulekeep.skills.version import Version
+
+
+class Choice(NamedTuple):
+    """For the copies in `roots`: keep both sides, or let `winner` win. With no winner, the library wins."""
+
+    roots: Collection[str]
+    keep_both: bool = False
+    winner: str = ""
+
+
+def settle(group: Group, sides: Sequence[Side], choice: Choice) -> tuple[Version, list[Side]]:
+    """A library version and sides that no longer clash with it."""
+    keep: Keep = "both" if choice.keep_both else "ours"
+    library = group.files
+    chosen = [side for side in sides if side.copy.root in choice.roots or side.copy.root == choice.winner]
+    for side in sorted(chosen, key=lambda each: each.copy.root != choice.winner):
+        library = _merged(side.base, library, side.own, keep, wins=side.copy.root == choice.winner)
+    require_valid(group.name, library, f"{group.name}, merged in that way,")
+    settled = {}
+    for side in chosen:
+        files = _merged(side.own, library, side.files, keep, wins=side.copy.root == choice.winner)
+        settled[side.copy.root] = replace(side, base=library, own=library, files=files)
+    return library, [settled.get(side.copy.root, side) for side in sides]
+
+
+def _merged(base: Version, library: Version, copy: Version, keep: Keep, *, wins: bool) -> Version:
+    return (merge_versions(base, copy, library) if wins else merge_versions(base, library, copy, keep)).version
