@@ -1,0 +1,57 @@
+import argparse
+from dataclasses import replace
+
+from rulekeep.cli.migrate_report import migration_json, say_migration
+from rulekeep.cli.options import add_write_options, positive_number
+from rulekeep.cli.terminal import say, say_json
+from rulekeep.commands.migrate import MigrateOptions, load_plan, make_proposal, migrate, nested_folder, save_plan
+from rulekeep.repo.roots import find_repo
+
+EXAMPLES = """\
+rulekeep migrate                        bring the root file within budget
+rulekeep migrate --dry-run              show the diff first
+rulekeep migrate --interactive          decide section by section
+rulekeep migrate --plan-out plan.toml   write a plan to edit, and change nothing
+rulekeep migrate --plan plan.toml       apply it
+rulekeep migrate packages/web           work on that folder's own AGENTS.md or CLAUDE.md
+"""
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "folder",
+        nargs="?",
+        metavar="DIR",
+        help="a repo (default: the one around this folder), or a subfolder with a nested file",
+    )
+    parser.add_argument("--max-lines", type=positive_number, metavar="N", help="the budget for this run (default 200)")
+    parser.add_argument("--max-tokens", type=positive_number, metavar="N", help="likewise in tokens (default 2,500)")
+    ways = parser.add_mutually_exclusive_group()
+    ways.add_argument("--interactive", action="store_true", help="show each proposal and ask")
+    ways.add_argument("--plan-out", metavar="FILE", help="write the proposal as TOML, and leave the repo as it is")
+    ways.add_argument("--plan", metavar="FILE", help="apply an edited plan")
+    add_write_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    root = find_repo(args.folder)
+    options = MigrateOptions(args.max_lines, args.max_tokens, nested_folder(root, args.folder))
+    if args.plan:
+        choices = load_plan(args.plan)
+        options = replace(options, choices=choices, folder=choices.folder)
+    proposal = make_proposal(root, options) if args.interactive or args.plan_out else None
+    if proposal and not proposal.blocked and args.interactive:
+        from rulekeep.cli.migrate_questions import ask_about
+
+        options = replace(options, choices=ask_about(proposal, to_stderr=args.json))
+    saved = args.plan_out if proposal and not proposal.blocked and not args.dry_run else None
+    if proposal and saved:
+        save_plan(saved, proposal)
+    outcome = migrate(root, options, dry_run=args.dry_run or bool(args.plan_out))
+    if args.json:
+        say_json(migration_json(outcome) | {"plan_file": saved})
+    else:
+        say_migration(outcome, as_plan=bool(saved))
+        if saved:
+            say(f"\nThe repo is unchanged. Edit {saved}, then run `rulekeep migrate --plan {saved}`.")
+    return outcome.exit_code or int(not outcome.report.fits)

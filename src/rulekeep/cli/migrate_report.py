@@ -1,0 +1,128 @@
+"""Showing a migration or a move: the sizes before and after, and where each section went and why."""
+
+from dataclasses import asdict
+from itertools import groupby
+
+from rulekeep.cli.outcome import outcome_json, say_changes, say_closing, say_diff, say_remarks
+from rulekeep.cli.terminal import bar, count, say, say_table, styled
+from rulekeep.commands.transaction import Outcome
+from rulekeep.migrate.decisions import MigrateReport, Move
+from rulekeep.migrate.parts import plain_title
+from rulekeep.model.skills import SKILL_FILE
+
+_TITLE_WIDTH = 34
+_SHOWN_GLOBS = 3
+_SHOWN_SECTIONS = 4  # for one file
+_SHOWN_STAYS = 5
+
+
+def migration_json(outcome: Outcome[MigrateReport]) -> dict[str, object]:
+    report = outcome.report
+    return outcome_json(outcome) | {
+        "source": report.source,
+        "before": report.before._asdict(),
+        "after": report.after._asdict(),
+        "budget": asdict(report.budget),
+        "over_budget": not report.fits,
+        "skill_listing_tokens": report.listing_tokens,
+        "moves": [
+            {
+                "title": move.title,
+                "from": move.source,
+                "to": move.place,
+                "destination": move.destination,
+                "paths": move.globs,
+                "reason": move.reason,
+                "lines": move.lines,
+                "tokens": move.tokens,
+                "hard_rules_kept": move.hard_rules_kept,
+            }
+            for move in report.moves
+        ],
+        "kept": [
+            {
+                "title": each.title,
+                "path": each.source,
+                "reason": each.reason,
+                "lines": each.lines,
+                "tokens": each.tokens,
+            }
+            for each in report.stays
+        ],
+    }
+
+
+def say_migration(outcome: Outcome[MigrateReport], *, as_plan: bool = False) -> None:
+    """With `as_plan`, the user is about to read a plan file, and needs no diff."""
+    report = outcome.report
+    if not as_plan:
+        say_diff(outcome)
+    if report.moves:
+        say_sizes(report)
+        say_moves(report, dry_run=outcome.dry_run)
+    elif not as_plan:
+        say_changes(outcome)
+    if not report.moves and report.fits and not outcome.plan.problems:
+        size = f"{count(report.after.lines, 'line')} and {count(report.after.tokens, 'token')}"
+        verdict = (
+            f"{report.source} is within budget, at {size}." if report.after.lines else "There are no instructions."
+        )
+        say("\n" * bool(outcome.plan.changes), verdict, " Nothing to move.")
+    if not report.fits:
+        _say_over_budget(report, blocked=bool(outcome.plan.problems) and not report.stays)
+    say_remarks(outcome.plan)
+    if not as_plan:
+        say_closing(outcome)
+
+
+def say_sizes(report: MigrateReport) -> None:
+    before, after = report.before, report.after
+    when = "in every request" if not report.folder else f"in every task in {report.folder}/"
+    sizes = f"   {before.lines:,} → {after.lines:,} lines    {before.tokens:,} → {after.tokens:,} tokens {when}"
+    say(styled(report.source, "bold"), sizes)
+    full = max(before.tokens, after.tokens)
+    listing = f"  and {report.listing_tokens:,} to list the new skills" * bool(report.listing_tokens)
+    say("  before  ", styled(bar(before.tokens, full, 40), "dim"))
+    say("  after   ", styled(bar(after.tokens, full, 40), "green" if report.fits else "yellow"), listing)
+
+
+def say_moves(report: MigrateReport, *, dry_run: bool) -> None:
+    rows: list[tuple[str, ...]] = []
+    order = {move.destination: at for at, move in reversed(list(enumerate(report.moves)))}
+    moves = sorted(report.moves, key=lambda move: (move.place, order[move.destination]))
+    for destination, group in groupby(moves, key=lambda move: move.destination):
+        sections = list(group)
+        shown = sections if len(sections) <= _SHOWN_SECTIONS else sections[: _SHOWN_SECTIONS - 1]
+        for move in shown:
+            where = (destination.removesuffix(SKILL_FILE), _loads(move)) if move is shown[0] else ("", "")
+            rows.append((_short(move.title), f"{move.lines:,}", *where, styled(move.reason, "dim")))
+        if rest := sections[len(shown) :]:
+            rows.append((f"and {len(rest)} more", f"{sum(move.lines for move in rest):,}", "", "", ""))
+    say()
+    say_table(rows, heading=("Section", "Lines", "Goes to" if dry_run else "Now in", "Loads", "Why"), right=(1,))
+    if kept := sum(move.hard_rules_kept for move in report.moves):
+        say(f"\n{count(kept, 'hard rule')} from these sections stayed behind, to load without being asked for.")
+
+
+def _say_over_budget(report: MigrateReport, *, blocked: bool) -> None:
+    size, budget = report.after, report.budget
+    figures = f"{size.lines:,} of {budget.lines:,} lines, {size.tokens:,} of {budget.tokens:,} tokens"
+    say("\n" * bool(report.moves), styled("over budget: ", "yellow"), f"{report.source} is at {figures}.")
+    if blocked:
+        say("  Nothing moves until the files below are settled.")
+    elif report.stays:
+        say("  What is left must load in every task, or is kept. The largest:")
+        largest = sorted(report.stays, key=lambda stay: -stay.tokens)[:_SHOWN_STAYS]
+        say_table([("", _short(each.title), count(each.tokens, "token"), each.reason) for each in largest], right=(2,))
+        say("  Overrule it with `rulekeep move HEADING --to rule|skill`, or raise the budget in .rulekeep.toml.")
+
+
+def _loads(move: Move) -> str:
+    if move.place != "rule":
+        return "always" if move.place == "root" else "when asked"
+    return ", ".join(move.globs[:_SHOWN_GLOBS]) + ", …" * (len(move.globs) > _SHOWN_GLOBS)
+
+
+def _short(title: str) -> str:
+    plain = plain_title(title)
+    return plain if len(plain) <= _TITLE_WIDTH else plain[: _TITLE_WIDTH - 1].rstrip() + "…"

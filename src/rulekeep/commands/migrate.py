@@ -1,0 +1,138 @@
+"""`migrate`: sync, move sections out, and sync again, as one change."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from rulekeep.clients.known import CLAUDE_COMMANDS, NESTED_NAMES, ROOT_FILES, SKILL_FOLDERS
+from rulekeep.commands.sync import synced, synced_draft
+from rulekeep.commands.transaction import Draft, Outcome, transact
+from rulekeep.errors import InputError
+from rulekeep.migrate.choices import Choices, decide
+from rulekeep.migrate.decisions import Decision
+from rulekeep.migrate.decisions import MigrateReport as MigrateReport
+from rulekeep.migrate.plan_file import FIRST_LINE, parse_plan, render_plan
+from rulekeep.migrate.planner import plan_decisions, plan_migration
+from rulekeep.migrate.selection import propose
+from rulekeep.migrate.workspace import Workspace
+from rulekeep.model.entries import File, Unusable
+from rulekeep.model.plan import Plan, chain
+from rulekeep.model.settings import Budget
+from rulekeep.repo.files import read_entry
+from rulekeep.repo.read import Reading, read_repo
+from rulekeep.repo.reader import Reader
+from rulekeep.store.apply import Occasion
+from rulekeep.store.memory import load_memory
+from rulekeep.sync.options import SyncOptions
+
+Planner = Callable[[Workspace, Budget], tuple[Plan, MigrateReport]]
+
+
+@dataclass(frozen=True)
+class MigrateOptions:
+    max_lines: int | None = None
+    max_tokens: int | None = None
+    folder: str = ""  # of a nested file, from the root
+    choices: Choices | None = None  # in place of rulekeep's own proposal
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """What a migration would do, for the user to overrule."""
+
+    workspace: Workspace
+    decisions: Sequence[Decision]
+    blocked: bool  # by a problem of the first sync
+
+
+def migrate(
+    root: str,
+    options: MigrateOptions = MigrateOptions(),
+    *,
+    dry_run: bool = False,
+    unattended: bool = False,
+    last_check: Callable[[], None] | None = None,
+) -> Outcome[MigrateReport]:
+    def planner(workspace: Workspace, budget: Budget) -> tuple[Plan, MigrateReport]:
+        if not options.choices:
+            return plan_migration(workspace, budget)
+        return plan_decisions(workspace, budget, *decide(options.choices, propose(workspace, budget), workspace))
+
+    def draft() -> Draft[MigrateReport]:
+        drafted = draft_between_syncs(root, options, planner, SyncOptions(unattended=unattended))
+        return replace(drafted, last_check=last_check) if last_check else drafted
+
+    return transact(Occasion("automatic migration" if unattended else "migrate", root), draft, dry_run=dry_run)
+
+
+def draft_between_syncs(
+    root: str, options: MigrateOptions, planner: Planner, sync_options: SyncOptions
+) -> Draft[MigrateReport]:
+    reading, first, workspace = _synced_workspace(root, options, sync_options)
+    budget = _budget(options, workspace)
+    if _blocks(first, workspace):
+        plan, report = first, MigrateReport(workspace.main, workspace.size, workspace.size, budget)
+    else:
+        moved, report = planner(workspace, budget)
+        last = synced(workspace.snapshot.after(moved), sync_options) if moved.changes else Plan()
+        plan = chain([first, moved, last])
+    drafted = synced_draft(reading, plan, sync_options)
+    return Draft(drafted.plan, report, drafted.memories)
+
+
+def make_proposal(root: str, options: MigrateOptions) -> Proposal:
+    _, first, workspace = _synced_workspace(root, options, SyncOptions())
+    blocked = _blocks(first, workspace)
+    return Proposal(workspace, [] if blocked else propose(workspace, _budget(options, workspace)), blocked)
+
+
+def nested_folder(root: str, folder: str | None) -> str:
+    """The nearest folder at or above the given one that has instructions of its own. "" for the root."""
+    relative = os.path.relpath(os.path.realpath(folder or root), root).replace(os.sep, "/")
+    while relative not in ("", ".", ".claude"):
+        if any(os.path.lexists(os.path.join(root, relative, name)) for name in NESTED_NAMES):
+            return relative
+        relative = relative.rpartition("/")[0]
+    return ""
+
+
+def load_plan(path: str) -> Choices:
+    entry = read_entry(os.path.realpath(path))
+    if isinstance(entry, Unusable):
+        raise InputError(path, entry.cause, entry.way_out)
+    if not isinstance(entry, File) or entry.text is None:
+        raise InputError(path, "is not a plan file", "Make one with `rulekeep migrate --plan-out FILE`.")
+    return parse_plan(entry.text, path)
+
+
+def save_plan(path: str, proposal: Proposal) -> None:
+    """The plan is this command's output and no part of the repo, so it is not journalled. It replaces only a plan."""
+    entry = read_entry(path)
+    if entry and not (isinstance(entry, File) and (not entry.data or (entry.text or "").startswith(FIRST_LINE))):
+        raise InputError(path, "exists, and is not a plan", "Give another name.")
+    with open(path, "w", encoding="utf-8", errors="replace", newline="\n") as file:
+        file.write(render_plan(proposal.decisions, proposal.workspace))
+
+
+def _synced_workspace(root: str, options: MigrateOptions, sync_options: SyncOptions) -> tuple[Reading, Plan, Workspace]:
+    def read_more(reader: Reader, _tree: list[str]) -> None:
+        reader.read_folder(CLAUDE_COMMANDS, ".md")
+        for folder in SKILL_FOLDERS:
+            for name in reader.names_in(folder):
+                reader.read(f"{folder}/{name}/SKILL.md")
+        reader.read_imports(f"{options.folder}/{name}" for name in NESTED_NAMES if options.folder)
+
+    reading = read_repo(root, load_memory(root), exact_tree=True, more=read_more)
+    first = synced(reading.snapshot, sync_options)
+    return reading, first, Workspace(reading.snapshot.after(first), options.folder)
+
+
+def _budget(options: MigrateOptions, workspace: Workspace) -> Budget:
+    usual = workspace.snapshot.settings.budget
+    return Budget(options.max_lines or usual.lines, options.max_tokens or usual.tokens)
+
+
+def _blocks(first_sync: Plan, workspace: Workspace) -> bool:
+    """Text must not move while a person has yet to say what the text is."""
+    unsettled = {path for problem in first_sync.problems for path in problem.paths}
+    return not unsettled.isdisjoint({*ROOT_FILES, workspace.main, *workspace.loaded})

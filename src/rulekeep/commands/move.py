@@ -1,0 +1,35 @@
+"""`move`: sync, take one thing to another place, and sync again, as one change."""
+
+import os
+from collections.abc import Sequence
+
+from rulekeep.commands.migrate import MigrateOptions, MigrateReport, draft_between_syncs
+from rulekeep.commands.transaction import Draft, Outcome, transact
+from rulekeep.migrate.judgement import Place
+from rulekeep.migrate.moving import plan_move
+from rulekeep.migrate.targets import find_target
+from rulekeep.migrate.workspace import Workspace, loaded_size
+from rulekeep.model.plan import Plan
+from rulekeep.model.settings import Budget
+from rulekeep.store.apply import Occasion
+from rulekeep.sync.options import SyncOptions
+
+
+def move(
+    root: str, wanted: str, place: Place, globs: Sequence[str], *, dry_run: bool = False
+) -> Outcome[MigrateReport]:
+    """`wanted` is a heading, or a path from the working folder or from the root."""
+    folder, name = os.path.split(os.path.abspath(wanted))
+    from_here = os.path.relpath(os.path.join(os.path.realpath(folder), name), root)
+    paths = [path.replace(os.sep, "/") for path in (from_here, os.path.normpath(wanted))]
+    paths = [path for path in dict.fromkeys(paths) if not path.startswith(("..", "/"))]
+
+    def planner(workspace: Workspace, budget: Budget) -> tuple[Plan, MigrateReport]:
+        plan, moves = plan_move(find_target(wanted, paths, workspace), place, globs, workspace)
+        after = loaded_size(workspace.snapshot.after(plan))
+        return plan, MigrateReport(workspace.main, workspace.size, after, budget, tuple(moves))
+
+    def draft() -> Draft[MigrateReport]:
+        return draft_between_syncs(root, MigrateOptions(), planner, SyncOptions())
+
+    return transact(Occasion("move", root), draft, dry_run=dry_run)

@@ -1,0 +1,144 @@
+"""Decisions that a person or an agent made, checked so that every guarantee still holds."""
+
+import hashlib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from rulekeep.errors import InputError
+from rulekeep.migrate.decisions import Decision
+from rulekeep.migrate.evidence import Evidence
+from rulekeep.migrate.grouping import assign_files
+from rulekeep.migrate.judgement import Place, Verdict, task_of
+from rulekeep.migrate.names import slug, unused
+from rulekeep.migrate.parts import Part
+from rulekeep.migrate.scopes import find_scope
+from rulekeep.migrate.workspace import Workspace
+from rulekeep.model.skills import MAX_DESCRIPTION_LENGTH, is_valid_name
+from rulekeep.text.globs import claude_matcher, escape, expand_braces, split_globs
+
+
+@dataclass(frozen=True)
+class Choice:
+    """What is left empty, rulekeep fills in."""
+
+    section: str  # an id from `section_id`
+    place: Place
+    name: str = ""
+    globs: tuple[str, ...] = ()
+    description: str = ""
+
+
+@dataclass(frozen=True)
+class Choices:
+    origin: str  # where they came from, for messages
+    folder: str
+    fingerprint: str
+    choices: tuple[Choice, ...]
+
+
+def section_id(part: Part) -> str:
+    return f"{part.document.path}:{part.line}"
+
+
+def fingerprint(workspace: Workspace) -> str:
+    """Changes with any text that a section id points into."""
+    texts = "\0".join(f"{each.path}\0{each.text}" for each in workspace.documents)
+    return hashlib.blake2b(texts.encode(errors="surrogatepass"), digest_size=8).hexdigest()
+
+
+def decide(chosen: Choices, proposal: Sequence[Decision], workspace: Workspace) -> tuple[list[Decision], list[str]]:
+    """The decisions, and the titles to pin: those that were kept against the proposal."""
+    if chosen.fingerprint != fingerprint(workspace):
+        cause = f"is stale: {workspace.main} has changed since"
+        raise InputError(chosen.origin, cause, "Make a new one with `rulekeep migrate --plan-out FILE`.")
+    proposed = {section_id(each.part): each for each in proposal}
+    decisions: dict[str, Decision] = {}
+    pins = []
+    for choice in chosen.choices:
+        place = f"{chosen.origin}, section {choice.section}"
+        if choice.section not in proposed or choice.section in decisions:
+            cause = "is listed twice" if choice.section in decisions else "is not a section of this migration"
+            raise InputError(place, cause, "Leave each id as `--plan-out` wrote it, or make a new plan.")
+        offer = proposed[choice.section]
+        decisions[choice.section] = completed(choice, offer, workspace, place, [*proposal, *decisions.values()])
+        pins += [offer.part.full_title] * (choice.place == "root" and offer.place != "root")
+    return [decisions.get(key) or _unlisted(offer) for key, offer in proposed.items()], pins
+
+
+def completed(
+    choice: Choice, offer: Decision, workspace: Workspace, place: str, others: Sequence[Decision] = ()
+) -> Decision:
+    """`others` are the decisions that may already have named a file."""
+    part = offer.part
+    if choice.place == "root":
+        return offer if offer.place == "root" else Decision(part, "root", "you kept it")
+    reason = offer.reason if choice.place == offer.place and choice.globs in ((), offer.globs) else "you chose so"
+    peers = [each for each in others if each.place == choice.place]
+    namesake = next((each for each in reversed(peers) if each.name == choice.name), None)
+    if choice.name:
+        _check_name(choice, workspace, place)
+    if choice.place == "skill":
+        if len(choice.description) > MAX_DESCRIPTION_LENGTH or "---" in choice.description:
+            raise InputError(place, "its description is over 1,024 characters or holds ---", "Shorten or reword it.")
+        default = offer if offer.place == "skill" else _as_skill(part, workspace)
+        earlier = namesake or workspace.own_skills.get(choice.name) or default
+        description = " ".join(choice.description.split()) or earlier.description
+        return Decision(part, "skill", reason, choice.name or default.name, (), description)
+    known = namesake or workspace.own_rules.get(choice.name) or offer
+    globs = checked_globs(choice.globs, workspace, place) or known.globs or _found_globs(part, workspace, place)
+    return Decision(part, "rule", reason, choice.name or _rule_name(part, globs, peers, workspace), globs)
+
+
+def checked_globs(given: Iterable[str], workspace: Workspace, place: str) -> tuple[str, ...]:
+    """As Claude Code needs them written. Each must match a file."""
+    snapshot, globs = workspace.snapshot, []
+    for glob in split_globs(list(given)):
+        glob = glob.removeprefix("./")
+        if ".." in glob.split("/") or glob.startswith(("~", "!")) or "---" in glob or not glob.isprintable():
+            raise InputError(place, f"{glob!r} is not a glob for files in the repo", "Write it as in src/api/**.")
+        if glob.strip("*/") == "":
+            raise InputError(place, f"{glob!r} would make the rule load always", "Keep the text in the root instead.")
+        folder = glob.removesuffix("/**").rstrip("/")
+        if snapshot.exists(folder):
+            glob = escape(folder) + "/**" * snapshot.is_folder(folder)
+        expand_braces([glob], place)
+        if not any(map(claude_matcher([glob]), snapshot.tree)):
+            raise InputError(place, f"{glob!r} matches no file, so the rule would never load", "Correct the glob.")
+        globs.append(glob)
+    return tuple(dict.fromkeys(globs))
+
+
+def _check_name(choice: Choice, workspace: Workspace, place: str) -> None:
+    if not is_valid_name(choice.name):
+        raise InputError(place, f"{choice.name!r} is not a name", "Use lowercase letters, digits and single hyphens.")
+    if choice.place == "rule":
+        is_taken = choice.name not in workspace.own_rules and workspace.is_rule_name_taken(choice.name)
+    else:
+        is_taken = choice.name not in workspace.own_skills and workspace.is_skill_name_taken(choice.name)
+    if is_taken:
+        raise InputError(place, f"a {choice.place} or command is already named {choice.name}", "Choose another name.")
+
+
+def _as_skill(part: Part, workspace: Workspace) -> Decision:
+    evidence = Evidence(part, workspace.finder)
+    verdict = Verdict(part, "skill", "", task=task_of(evidence), is_procedure=evidence.is_procedure, stands_alone=True)
+    return assign_files([verdict], workspace)[0]
+
+
+def _found_globs(part: Part, workspace: Workspace, place: str) -> tuple[str, ...]:
+    if scope := find_scope(Evidence(part, workspace.finder)):
+        return tuple(map(workspace.tree.written, scope.globs))
+    raise InputError(place, "nothing in its text says which files it is about", "Give the rule's paths.")
+
+
+def _rule_name(part: Part, globs: tuple[str, ...], peers: Sequence[Decision], workspace: Workspace) -> str:
+    """A rule for the same files is shared. Any other keeps its own globs."""
+    scopes = {name: rule.globs for name, rule in workspace.own_rules.items()}
+    scopes |= {each.name: each.globs for each in peers if each.part is not part}
+    shared = next((name for name in scopes if set(scopes[name]) == set(globs)), None)
+    name = workspace.prefixed(slug(part.title) or "files")
+    return shared or unused(name, lambda each: each in scopes or workspace.is_rule_name_taken(each))
+
+
+def _unlisted(offer: Decision) -> Decision:
+    return offer if offer.place == "root" else replace(offer, place="root", reason="the plan does not list it")

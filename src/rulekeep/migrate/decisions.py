@@ -1,0 +1,59 @@
+"""What is to happen to each part, whether rulekeep or the user decided it, and the report of what did."""
+
+from dataclasses import dataclass
+
+from rulekeep.migrate.judgement import Place
+from rulekeep.migrate.parts import Part
+from rulekeep.model.loading import Size
+from rulekeep.model.settings import Budget
+
+
+@dataclass(frozen=True)
+class Decision:
+    """Decisions with one place and name share a file."""
+
+    part: Part
+    place: Place
+    reason: str
+    name: str = ""
+    globs: tuple[str, ...] = ()
+    description: str = ""
+
+
+@dataclass(frozen=True)
+class Move:
+    title: str
+    source: str
+    place: Place
+    destination: str
+    globs: tuple[str, ...]
+    reason: str
+    lines: int
+    tokens: int
+    hard_rules_kept: int = 0  # in the source
+
+
+@dataclass(frozen=True)
+class Stay:
+    title: str
+    source: str
+    reason: str
+    lines: int
+    tokens: int
+
+
+@dataclass(frozen=True)
+class MigrateReport:
+    source: str
+    before: Size
+    after: Size
+    budget: Budget
+    moves: tuple[Move, ...] = ()
+    stays: tuple[Stay, ...] = ()
+    # What the new skills' names and descriptions add at start-up, beside the files that the budget counts.
+    listing_tokens: int = 0
+    folder: str = ""  # of a nested file
+
+    @property
+    def fits(self) -> bool:
+        return self.after.fits(self.budget)

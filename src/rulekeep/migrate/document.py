@@ -1,0 +1,110 @@
+"""An instruction file as blocks that can be taken apart without losing what each one stands under."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+from rulekeep.text.lines import join_lines, mask_code, split_lines
+from rulekeep.text.markdown import Block, Section, outline
+
+_LONGEST_LEAD_IN = 200
+_BOLD_LINE = re.compile(r"(\*\*|__)[^\n*]{1,100}+(\*\*|__)?[:：]?\s*+")
+_LONE_TAG = re.compile(r"</?(?!details>|br>|hr>)([a-z_][\w-]*+)>")
+_INTRODUCED = ("item", "step", "code", "table")
+
+
+@dataclass(frozen=True, eq=False)
+class Document:
+    """A block's context is the headings above it and the line that introduces it. A leaf is no block's context.
+
+    Only leaves are assigned to files. Context goes wherever one of its leaves does.
+    """
+
+    path: str
+    text: str
+    # Whether a leading heading is the title of the whole file, which stays when sections leave.
+    titled: bool = True
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return split_lines(self.text)
+
+    @cached_property
+    def outline(self) -> Section:
+        return outline(self.text)
+
+    @cached_property
+    def title(self) -> Section | None:
+        sections = self.outline.children
+        return sections[0] if self.titled and sections and sections[0].level == 1 else None
+
+    @cached_property
+    def context(self) -> dict[Block, tuple[Block, ...]]:
+        """For every block, in the file's order."""
+        found: dict[Block, tuple[Block, ...]] = {}
+        self._collect_context(self.outline, (), found)
+        return found
+
+    @cached_property
+    def leaves(self) -> frozenset[Block]:
+        title = [self.title.heading] if self.title else []
+        return frozenset(self.context).difference(title, *self.context.values())
+
+    @cached_property
+    def wrapping_tags(self) -> frozenset[Block]:
+        """Lines such as `<guidelines>` whose partner stands under another heading."""
+        tags: dict[tuple[str, tuple[Block, ...]], list[Block]] = {}
+        for block in (each for each in self.context if each.kind == "html"):
+            if match := _LONE_TAG.fullmatch(self.text_of(block).strip()):
+                tags.setdefault((match[1], self.context[block]), []).append(block)
+        return frozenset(block for blocks in tags.values() if len(blocks) % 2 for block in blocks)
+
+    def with_context(self, leaves: Iterable[Block]) -> list[Block]:
+        blocks = {block for leaf in leaves for block in (*self.context[leaf], leaf)}
+        return sorted(blocks, key=lambda block: block.start)
+
+    def without(self, leaves: Iterable[Block]) -> list[Block]:
+        """The blocks that remain once these leaves have left."""
+        title = [self.title.heading] if self.title and self.title.heading else []
+        return self.with_context([*title, *self.leaves.difference(leaves)])
+
+    def text_of(self, block: Block) -> str:
+        return join_lines(self.lines[block.start : block.end])
+
+    def prose_of(self, block: Block) -> str:
+        """The block's text with all code masked."""
+        return "" if block.kind == "code" else join_lines(self._masked[block.start : block.end])
+
+    def gap_after(self, block: Block) -> int:
+        """The number of blank lines that follow it."""
+        end = block.end
+        while end < len(self.lines) and not self.lines[end].strip():
+            end += 1
+        return end - block.end
+
+    @cached_property
+    def _masked(self) -> list[str]:
+        return split_lines(mask_code(self.text))
+
+    def _collect_context(
+        self, section: Section, above: tuple[Block, ...], found: dict[Block, tuple[Block, ...]]
+    ) -> None:
+        if section.heading:
+            found[section.heading] = above
+            above += (section.heading,) * (section is not self.title)
+        lead_in: tuple[Block, ...] = ()
+        for block in section.blocks:
+            if block.kind not in _INTRODUCED:
+                lead_in = ()
+            self_contained = block.kind == "marked" and "\n#" in self.text_of(block)
+            found[block] = () if self_contained else above + lead_in
+            if block.kind == "paragraph" and self._introduces(block):
+                lead_in = (block,)
+        for child in section.children:
+            self._collect_context(child, above, found)
+
+    def _introduces(self, block: Block) -> bool:
+        text = self.text_of(block).strip()
+        ends_open = text.rstrip("*_").endswith((":", "："))
+        return len(text) <= _LONGEST_LEAD_IN and (ends_open or bool(_BOLD_LINE.fullmatch(text)))

@@ -1,0 +1,113 @@
+"""What can be observed about one part: the places it names, its code, and its shape."""
+
+import re
+from collections import Counter
+from functools import cached_property
+
+from rulekeep.migrate.mentions import Mention, MentionFinder, weigh
+from rulekeep.migrate.parts import Part, plain_title
+from rulekeep.migrate.subjects import LANGUAGES, Language
+from rulekeep.migrate.vocabulary import FILLER, GRAMMAR
+from rulekeep.migrate.words import words_of
+from rulekeep.text.markdown import Block
+
+# Authors say what a section is about in its headings and its first sentences.
+IN_HEADING = 6.0
+IN_OPENING = 3.0
+IN_SUBHEADING = 2.0
+_OPENING_LENGTH = 320
+_FENCE_LANGUAGE = re.compile(r"^[ \t>]*+(?:```|~~~)[`~]*+ ?([\w#+-]++)", re.MULTILINE)
+_SPAN = re.compile(r"`([^`\n]{1,200}+)`")
+_IDENTIFIER = re.compile(r"[a-z][A-Z]|\w\(|::|[a-z]_[a-z]|#\[|\w<")
+_COMMAND = re.compile(
+    r"(?m)(?:^[ \t]*+(?:\$ )?|`)(?:[A-Z_]++=\S*+ )*+(?:\./[\w./-]++|(?:npm|pnpm|yarn|bunx?|npx|deno|node|make|just|task"
+    r"|mise|cargo|go|uvx?|pip|poetry|python3?|pytest|tox|ruff|mypy|dotnet|mvn|gradle|swift|xcodebuild|bundle|rake|mix"
+    r"|composer|php|dart|flutter|cmake|bazel|docker|kubectl|git|gh|cd|bash|curl|turbo|nx) [\w.<-])"
+)
+_NUMBERED = re.compile(r"(?i)\W*+(?:step|paso|étape|schritt|passo|ステップ|步骤) ?\d")
+
+
+class Evidence:
+    def __init__(self, part: Part, finder: MentionFinder) -> None:
+        self.part, self.finder, self.tree = part, finder, finder.tree
+
+    @cached_property
+    def heading(self) -> str:
+        return plain_title(self.part.heading)
+
+    @cached_property
+    def subject_words(self) -> tuple[str, ...]:
+        """The words of the heading that tell it from other headings."""
+        return tuple(word for word in words_of(self.heading) if not (GRAMMAR.knows(word) or FILLER.knows(word)))
+
+    @cached_property
+    def opening(self) -> str:
+        first = next((block for block in self.part.blocks if block.kind not in ("heading", "html", "ruler")), None)
+        is_own = first is not None and (first in self.part.own or self.part.blocks.index(first) <= 2)
+        if first is None or not is_own or (first.kind != "paragraph" and self.part.kind != "passage"):
+            return ""
+        return self.part.document.text_of(first)[:_OPENING_LENGTH]
+
+    @cached_property
+    def in_heading(self) -> list[Mention]:
+        return self.finder.find(self.part.heading)
+
+    @cached_property
+    def in_opening(self) -> list[Mention]:
+        return self.finder.find(self.opening)
+
+    @cached_property
+    def mentions(self) -> list[Mention]:
+        found = [*_scaled(self.in_heading, IN_HEADING), *_scaled(self.in_opening, IN_OPENING - 1)]
+        for block in self.part.blocks:
+            found += _scaled(self.finder.find(self._text(block)), IN_SUBHEADING if block.kind == "heading" else 1)
+        return found
+
+    @cached_property
+    def weights(self) -> dict[str, float]:
+        return weigh(self.mentions, self.tree)
+
+    @cached_property
+    def total_weight(self) -> float:
+        return sum(self.weights.values())
+
+    @cached_property
+    def code_languages(self) -> Counter[Language]:
+        """How many code blocks it has in each language."""
+        labels = Counter(_FENCE_LANGUAGE.findall(self.part.text))
+        found: Counter[Language] = Counter()
+        for label, count in labels.items():
+            if language := next((each for each in LANGUAGES if each.terms.found_in(label)), None):
+                found[language] += count
+        return found
+
+    @cached_property
+    def identifiers(self) -> int:
+        """The number of code spans that look like source code."""
+        return sum(bool(_IDENTIFIER.search(span)) and "/" not in span for span in _SPAN.findall(self.part.text))
+
+    @cached_property
+    def command_share(self) -> float:
+        """Shell commands for each line, up to 1."""
+        return min(1, len(_COMMAND.findall(self.part.text)) / max(1, self.part.size.lines))
+
+    @cached_property
+    def is_procedure(self) -> bool:
+        """Whether it opens with numbered steps, or is mostly made of them."""
+        blocks = [block for block in self.part.blocks if block.kind != "heading"]
+        steps = [block for block in blocks if block.kind == "step"]
+        if sum(bool(_NUMBERED.match(child.title)) for child in self.part.children) >= 2:
+            return True
+        opens_with_steps = sum(block.kind == "step" and block in self.part.own for block in blocks[:5]) >= 3
+        return opens_with_steps or (len(steps) >= 3 and 2 * _length(steps) >= _length(blocks))
+
+    def _text(self, block: Block) -> str:
+        return self.part.document.text_of(block)
+
+
+def _scaled(mentions: list[Mention], factor: float) -> list[Mention]:
+    return mentions if factor == 1 else [each._replace(weight=each.weight * factor) for each in mentions]
+
+
+def _length(blocks: list[Block]) -> int:
+    return sum(block.end - block.start for block in blocks)

@@ -1,0 +1,45 @@
+"""Hard rules must load without being asked for. These are the leaves that stay when their section leaves."""
+
+from collections.abc import Callable, Iterable
+
+from rulekeep.migrate.document import Document
+from rulekeep.migrate.mentions import MentionFinder
+from rulekeep.migrate.vocabulary import EDITING, HARD_RULE, REPO_WIDE_ACT
+from rulekeep.text.markdown import Block
+
+_SENTENCE_REACH = 120
+
+
+def is_hard(document: Document, leaf: Block) -> bool:
+    """Also true below a heading or a lead-in such as "NEVER do these:"."""
+    return any(HARD_RULE.search(document.prose_of(block)) for block in (*document.context[leaf], leaf))
+
+
+def beyond_scope(
+    document: Document, leaves: Iterable[Block], covers: Callable[[str], bool], finder: MentionFinder
+) -> list[Block]:
+    """The hard rules that could be broken without reading a file of the scope."""
+    return [
+        leaf
+        for leaf in leaves
+        if any(_reaches_out(sentence, covers, finder) for sentence in _hard_sentences(document, leaf))
+    ]
+
+
+def _hard_sentences(document: Document, leaf: Block) -> list[str]:
+    sentences = []
+    for block in (*document.context[leaf], leaf):
+        text = document.text_of(block)
+        for match in HARD_RULE.finditer(document.prose_of(block)):
+            rest = text[match.end() : match.end() + _SENTENCE_REACH].partition(". ")[0]
+            sentences.append(rest if block is leaf else rest + document.text_of(leaf)[:_SENTENCE_REACH])
+    return sentences
+
+
+def _reaches_out(sentence: str, covers: Callable[[str], bool], finder: MentionFinder) -> bool:
+    if REPO_WIDE_ACT.search(sentence):
+        return True
+    if not EDITING.search(sentence[:24]):
+        return False
+    places = [place for mention in finder.find(sentence) if mention.is_path for place in mention.places]
+    return bool(places) and not any(map(covers, places))

@@ -1,0 +1,131 @@
+"""Putting blocks from several files together as new texts, with every link, anchor and import still leading home."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from rulekeep.migrate.document import Document
+from rulekeep.migrate.tree import folder_of
+from rulekeep.model.snapshot import Snapshot
+from rulekeep.text.lines import join_lines, open_fence
+from rulekeep.text.links import find_links, is_relative, locate, rebase, relative_path, replace_targets
+from rulekeep.text.markdown import Block, anchor, heading_at_level
+
+_DEFINITION = re.compile(r" {0,3}\[([^\]\n]{1,200}+)\]:")
+_LABEL = re.compile(r"\[([^\[\]\n]{1,200}+)\](?![(:])")
+_LIST_KINDS = ("item", "step")
+
+
+class Piece(NamedTuple):
+    """A block on its way to a page."""
+
+    document: Document
+    block: Block
+    shift: int = 0  # added to its heading level
+
+    @property
+    def text(self) -> str:
+        if self.block.kind != "heading":
+            return self.document.text_of(self.block)
+        return join_lines(heading_at_level(self.document.lines, self.block, self.block.level + self.shift))
+
+
+def pieces(document: Document, blocks: Sequence[Block], top_level: int | None = None) -> list[Piece]:
+    """With `top_level`, the outermost headings among the blocks get that level."""
+    levels = [block.level for block in blocks if block.kind == "heading"]
+    shift = top_level - min(levels) if top_level and levels else 0
+    return [Piece(document, block, shift) for block in blocks]
+
+
+class Relocation:
+    """Where each heading ends up. `pages` has the whole new content of each file that gains or loses blocks."""
+
+    def __init__(self, snapshot: Snapshot, pages: Mapping[str, Sequence[Piece]], renamed: Mapping[str, str]) -> None:
+        self.snapshot, self.pages = snapshot, pages
+        self.homes: dict[tuple[str, str], tuple[str, str]] = {(old, ""): (new, "") for old, new in renamed.items()}
+        documents = {piece.document for page in pages.values() for piece in page}
+        old = {each: _anchors(block for block in each.context if block.kind == "heading") for each in documents}
+        weights: dict[tuple[str, str], int] = {}
+        for path, page in pages.items():
+            below = Counter((each.document, block) for each in page for block in each.document.context[each.block])
+            headings = [piece for piece in page if piece.block.kind == "heading"]
+            for piece, new in zip(headings, _numbered(piece.block.title for piece in headings), strict=True):
+                # A heading that stands in two files is at home where most of its text is.
+                key, weight = (piece.document.path, old[piece.document][piece.block]), below[piece[:2]]
+                if weight > weights.get(key, -1):
+                    self.homes[key], weights[key] = (path, new), weight
+        self.origins = {origin for origin, _ in self.homes}
+
+    def text(self, path: str) -> str:
+        page = [*self.pages[path], *_missing_definitions(self.pages[path])]
+        parts = []
+        for piece, following in zip(page, [*page[1:], None], strict=True):
+            parts.append(self.relinked(piece.text, piece.document.path, path))
+            if following:
+                closer = open_fence(parts[-1]) if piece.block.end == len(piece.document.lines) else ""
+                parts.append(join_lines([closer] * bool(closer)) + "\n" * _gap(piece, following))
+        return "".join(parts)
+
+    def relinked(self, text: str, origin: str, path: str) -> str:
+        """The text of the file `origin` as it must read in the file `path`."""
+        folder = folder_of(path)
+
+        def redirected(target: str) -> str:
+            name, _, fragment = target.partition("#")
+            if name and not is_relative(name):
+                return target
+            meant = self.snapshot.resolve(locate(unquote(name), folder)) if name else origin
+            if meant not in self.origins:
+                return target
+            home = self.homes.get((meant, unquote(fragment).lower())) or self.homes.get((meant, ""))
+            home_path, new = home or (meant, fragment)
+            new = fragment if new == unquote(fragment).lower() else new
+            if home_path == meant and new == fragment and (name or meant == path):
+                return target
+            return ("" if home_path == path and new else relative_path(home_path, folder)) + "#" * bool(new) + new
+
+        if not any(mark in text for mark in ("](", "]:", '="', "@")):
+            return text
+        text = rebase(text, folder_of(origin), folder, self.snapshot.exists)
+        return replace_targets(text, find_links(text), redirected)
+
+
+def _anchors(headings: Iterable[Block]) -> dict[Block, str]:
+    blocks = list(headings)
+    return dict(zip(blocks, _numbered(block.title for block in blocks), strict=True))
+
+
+def _numbered(titles: Iterable[str]) -> list[str]:
+    """As on GitHub, a repeated heading's anchor ends in -1, -2 and so on."""
+    seen: Counter[str] = Counter()
+    found = []
+    for fragment in map(anchor, titles):
+        found.append(f"{fragment}-{seen[fragment]}" if seen[fragment] else fragment)
+        seen[fragment] += 1
+    return found
+
+
+def _gap(piece: Piece, following: Piece) -> int:
+    if piece.document is not following.document:
+        return 1
+    gap = piece.document.gap_after(piece.block)
+    if piece.block.end + gap == following.block.start:
+        return gap
+    continues = following.block.kind in _LIST_KINDS and piece.block.kind in (following.block.kind, "heading")
+    return min(gap, 1) if continues or piece.block.kind == following.block.kind == "other" else 1
+
+
+def _missing_definitions(page: Sequence[Piece]) -> list[Piece]:
+    """The `[label]: target` lines that the page uses and that went to another file."""
+    missing: list[Piece] = []
+    for document in dict.fromkeys(piece.document for piece in page):
+        others = ((block, document.text_of(block)) for block in document.context if block.kind == "other")
+        definitions = {match[1].lower(): block for block, text in others if (match := _DEFINITION.match(text))}
+        own = {piece.block for piece in page if piece.document is document} if definitions else set()
+        used = {label.lower() for block in own for label in _LABEL.findall(document.prose_of(block))}
+        missing += (
+            Piece(document, block) for label, block in definitions.items() if label in used and block not in own
+        )
+    return missing

@@ -1,0 +1,128 @@
+"""The tree of parts that may move: sections, and where headings are lacking, labelled passages and list items."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+from rulekeep.migrate.document import Document
+from rulekeep.model.loading import Size, size_of
+from rulekeep.text.markdown import Block, Section
+
+# A section without subsections is looked at label by label from this many characters on.
+_LONG_SECTION = 2400
+_TITLE_WORDS = 8
+_LABEL = re.compile(r"(?:\*\*|__)([^\n*]{2,80}?)(?:\*\*|__)|([^\n.`]{2,60}+)(?<=[:：])\n")
+_MARKUP = re.compile(r"[*`]|\]\([^()\n]*+\)|\[|^\W*+(?:\d+[.)] )?")
+
+# "top" is the file itself or its title. The text that they hold says what the project is.
+PartKind = Literal["top", "section", "label", "passage"]
+
+
+@dataclass(eq=False)
+class Part:
+    document: Document
+    kind: PartKind
+    title: str
+    own: Sequence[Block]  # with its heading, up to its first child
+    trail: tuple[str, ...] = ()  # the titles above it
+    children: list["Part"] = field(default_factory=list)
+
+    @cached_property
+    def blocks(self) -> list[Block]:
+        return [*self.own, *(block for child in self.children for block in child.blocks)]
+
+    @cached_property
+    def leaves(self) -> list[Block]:
+        return [block for block in self.blocks if block in self.document.leaves]
+
+    @cached_property
+    def text(self) -> str:
+        lines = self.document.lines[self.blocks[0].start : self.blocks[-1].end] if self.blocks else []
+        return "".join(line + "\n" for line in lines)
+
+    @cached_property
+    def size(self) -> Size:
+        return size_of(self.text)
+
+    @property
+    def line(self) -> int:
+        return self.blocks[0].start + 1
+
+    @property
+    def full_title(self) -> str:
+        return " > ".join((*self.trail, self.title))
+
+    @property
+    def heading(self) -> str:
+        """The title, if an author wrote it as one."""
+        return self.title if self.kind in ("section", "label") else ""
+
+    def introduction(self) -> "Part":
+        """The part less its children."""
+        return Part(self.document, self.kind, self.title, self.own, self.trail)
+
+    def walk(self) -> Iterator["Part"]:
+        yield self
+        for child in self.children:
+            yield from child.walk()
+
+
+def parts_of(document: Document) -> Part:
+    return _section(document, document.outline, ())
+
+
+def plain_title(title: str) -> str:
+    """Without emphasis, links, numbering and leading emoji."""
+    return " ".join(_MARKUP.sub("", title).split()).rstrip(":：") or title
+
+
+def _section(document: Document, section: Section, trail: tuple[str, ...]) -> Part:
+    is_top = section is document.outline or section is document.title
+    below = trail if is_top else (*trail, section.title)
+    children = [_section(document, child, below) for child in section.children]
+    heading = [section.heading] if section.heading else []
+    blocks = list(section.blocks)
+    passages: list[Part] = []
+    if sum(len(document.text_of(block)) for block in blocks) >= _LONG_SECTION or (is_top and not children):
+        blocks, passages = _labelled(document, blocks, below)
+        if is_top and not passages:
+            blocks, passages = _passages(document, blocks)
+    title = section.title or document.path
+    return Part(document, "top" if is_top else "section", title, heading + blocks, trail, passages + children)
+
+
+def _labelled(document: Document, blocks: list[Block], trail: tuple[str, ...]) -> tuple[list[Block], list[Part]]:
+    """The blocks above the first bold label, and a part for each label."""
+    matches = ((at, _LABEL.match(document.text_of(block))) for at, block in enumerate(blocks))
+    labels = {at: match[1] or match[2] for at, match in matches if match and blocks[at].kind == "paragraph"}
+    if len(labels) < 2:
+        return blocks, []
+    starts = list(labels)
+    return blocks[: starts[0]], [
+        Part(document, "label", labels[start].rstrip(":： "), blocks[start:end], trail)
+        for start, end in zip(starts, [*starts[1:], len(blocks)], strict=True)
+    ]
+
+
+def _passages(document: Document, blocks: list[Block]) -> tuple[list[Block], list[Part]]:
+    """Each paragraph with what follows it. The bullets of a plain list are parts of their own."""
+    runs: list[list[Block]] = []
+    for block in blocks:
+        if not runs or block.kind == "paragraph":
+            runs.append([])
+        runs[-1].append(block)
+    parts = [_passage(document, run) for run in runs]
+    if parts and not parts[0].children:
+        return runs[0], parts[1:]
+    return (list(parts[0].own), parts[0].children + parts[1:]) if parts else ([], [])
+
+
+def _passage(document: Document, blocks: list[Block]) -> Part:
+    title = " ".join(plain_title(document.lines[blocks[0].start][:300]).split()[:_TITLE_WORDS]).rstrip(".,;:")
+    lead = blocks[:1] if blocks[0].kind != "item" else []
+    items = blocks[len(lead) :]
+    if len(items) < 2 or any(block.kind != "item" for block in items):
+        return Part(document, "passage", title, blocks)
+    return Part(document, "passage", title, lead, (), [_passage(document, [item]) for item in items])

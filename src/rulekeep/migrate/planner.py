@@ -1,0 +1,81 @@
+"""The plan for one migration, from rulekeep's own proposal or from the user's decisions."""
+
+from collections.abc import Sequence
+
+from rulekeep.clients.known import NESTED_NAMES
+from rulekeep.migrate.carrying import carry_out
+from rulekeep.migrate.decisions import Decision, MigrateReport, Move, Stay
+from rulekeep.migrate.selection import propose
+from rulekeep.migrate.tree import folder_of, name_of
+from rulekeep.migrate.vocabulary import BYSTANDERS
+from rulekeep.migrate.workspace import Workspace, loaded_size
+from rulekeep.model.loading import size_of
+from rulekeep.model.plan import Plan, chain, notice
+from rulekeep.model.settings import Budget
+from rulekeep.model.snapshot import Snapshot
+from rulekeep.text.tokens import estimate_tokens
+
+# What is left of a section may be judged otherwise than the whole was. A second run must find nothing to do.
+_MOST_ROUNDS = 6
+
+
+def plan_migration(workspace: Workspace, budget: Budget) -> tuple[Plan, MigrateReport]:
+    plan, moves, current = Plan(), list[Move](), workspace
+    decisions: list[Decision] = []
+    for _ in range(_MOST_ROUNDS):
+        if current.size.fits(budget):
+            break
+        decisions = propose(current, budget)
+        step, moved = carry_out(decisions, current)
+        if not moved:
+            break
+        plan, moves = plan.then(step), moves + moved
+        current = Workspace(current.snapshot.after(step), workspace.base)
+    return _finished(plan, moves, decisions, workspace, current, budget)
+
+
+def plan_decisions(
+    workspace: Workspace, budget: Budget, decisions: Sequence[Decision], pins: Sequence[str]
+) -> tuple[Plan, MigrateReport]:
+    plan, moves = carry_out(decisions, workspace)
+    plan = plan.then(plan_pins(workspace.snapshot, pins))
+    return _finished(
+        plan, moves, decisions, workspace, Workspace(workspace.snapshot.after(plan), workspace.base), budget
+    )
+
+
+def plan_pins(snapshot: Snapshot, titles: Sequence[str]) -> Plan:
+    pinned = tuple(dict.fromkeys([*snapshot.settings.pinned, *titles]))
+    return snapshot.change_settings("pins what you chose to keep", pinned=pinned)
+
+
+def _finished(
+    plan: Plan, moves: list[Move], decisions: Sequence[Decision], before: Workspace, after: Workspace, budget: Budget
+) -> tuple[Plan, MigrateReport]:
+    stays = tuple(
+        Stay(each.part.title, each.part.document.path, each.reason, *each.part.size)
+        for each in decisions
+        if each.place == "root"
+    )
+    new_skills = (skill for name, skill in after.own_skills.items() if name not in before.own_skills)
+    listing = sum(estimate_tokens(skill.name + skill.description) for skill in new_skills)
+    report = MigrateReport(before.main, before.size, after.size, budget, tuple(moves), stays, listing, before.base)
+    return chain([plan, *_remarks(after, budget)]), report
+
+
+def _remarks(workspace: Workspace, budget: Budget) -> list[Plan]:
+    remarks = [] if workspace.base else _oversized_nested_files(workspace.snapshot, budget)
+    for path, text in workspace.loaded.items():
+        if not workspace.size.fits(budget) and (why := workspace.why_untouched(path)):
+            remarks.append(notice(path, f"{why}, so its {size_of(text).tokens:,} tokens stay as they are."))
+    return remarks
+
+
+def _oversized_nested_files(snapshot: Snapshot, budget: Budget) -> list[Plan]:
+    folders = {folder_of(path) for path in snapshot.entries if name_of(path) in NESTED_NAMES} - {"", ".claude"}
+    own = (each for each in sorted(folders) if BYSTANDERS.isdisjoint(each.split("/")) and not each.startswith("."))
+    over = [
+        each for each in own if not snapshot.is_excluded(each + "/") and not loaded_size(snapshot, each).fits(budget)
+    ]
+    message = "Nested instructions are over budget too. `rulekeep migrate DIR` works on one of these:"
+    return [notice("", message, *over)] if over else []

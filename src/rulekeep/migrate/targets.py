@@ -1,0 +1,134 @@
+"""Finding what `move` is asked to move: a section by its heading, or a rule, skill or slash command by its path."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from rulekeep.clients.known import CLAUDE_COMMANDS, CLAUDE_RULES, CLAUDE_SKILLS, RULE_FOLDERS, SKILL_FOLDERS
+from rulekeep.errors import InputError
+from rulekeep.migrate.destinations import REFERENCES, rule_path, split_file
+from rulekeep.migrate.document import Document
+from rulekeep.migrate.parts import Part, parts_of
+from rulekeep.migrate.tree import folder_of, lies_in, name_of
+from rulekeep.migrate.workspace import Workspace, pin_key
+from rulekeep.model.rules import Rule, parse_rule, rule_paths
+from rulekeep.model.skills import SKILL_FILE, parse_skill, skill_names
+from rulekeep.model.snapshot import Snapshot
+from rulekeep.text.header import read_header
+from rulekeep.text.links import find_links, relative_path, replace_targets
+
+Kind = Literal["root", "rule", "skill", "command"]
+_LISTED = 8
+
+
+@dataclass(frozen=True)
+class Holder:
+    """A file that holds instructions."""
+
+    kind: Kind
+    name: str
+    head: str
+    document: Document
+    fields: Mapping[str, Any] = field(default_factory=dict)
+    rule: Rule | None = None
+    skill_file: str = ""  # the SKILL.md that it is, or that links to it
+    is_own: bool = False  # made by rulekeep
+
+
+@dataclass(frozen=True)
+class Target:
+    holders: tuple[Holder, ...]  # more than one for a skill with its references
+    section: Part | None = None  # None for whole files
+
+
+def find_target(wanted: str, paths: list[str], workspace: Workspace) -> Target:
+    """`paths` are the places in the repo that `wanted` would be if it is a path."""
+    for path in paths:
+        if holders := _holders_at(path.rstrip("/"), workspace.snapshot):
+            return Target(holders)
+    file, mark, heading = wanted.partition("#")
+    holders = tuple(_holders(workspace))
+    in_file = [each for each in holders if mark and workspace.snapshot.resolve(file) == each.document.path]
+    key = pin_key((heading if in_file else wanted).lstrip("# "))
+    found = [
+        Target((holder,), part)
+        for holder in in_file or holders
+        for part in parts_of(holder.document).walk()
+        if part.kind != "top" and (pin_key(part.full_title) == key or pin_key(part.full_title).endswith(" > " + key))
+    ]
+    if len({pin_key(each.section.full_title) for each in found if each.section}) == 1 < len(found):
+        # A heading that stayed behind with a hard rule, or as a parent, means the text that left.
+        found = [each for each in found if each.holders[0].is_own] or found
+    if len(found) > 1:
+        names = [f'"{each.holders[0].document.path}#{each.section.full_title}"' for each in found if each.section]
+        raise InputError(wanted, f"is the heading of {len(found)} sections", f"Give {' or '.join(names[:_LISTED])}.")
+    if not found:
+        cause = "is no heading in the instruction files, and no rule, skill or slash command"
+        raise InputError(wanted, cause, "Give a heading as it is written, or a path such as .claude/rules/api.md.")
+    return found[0]
+
+
+def _holders(workspace: Workspace) -> Iterator[Holder]:
+    snapshot = workspace.snapshot
+    yield from (Holder("root", "", "", document) for document in workspace.documents)
+    skills = (
+        f"{CLAUDE_SKILLS}/{name}" for name in skill_names(snapshot, CLAUDE_SKILLS) if name in workspace.own_skills
+    )
+    for path in (*rule_paths(snapshot, CLAUDE_RULES), *skills):
+        yield from _holders_at(path, snapshot)
+
+
+def _holders_at(path: str, snapshot: Snapshot) -> tuple[Holder, ...]:
+    for folder in (each for each in SKILL_FOLDERS if path.startswith(each + "/")):
+        return _skill_holders(f"{folder}/{path[len(folder) + 1 :].partition('/')[0]}", path, snapshot)
+    text = snapshot.text(path)
+    if text is None:
+        return ()
+    if lies_in(path, CLAUDE_COMMANDS):
+        return (
+            Holder("command", name_of(path).removesuffix(".md"), *split_file(snapshot, path), read_header(text, path)),
+        )
+    for folder in (each for each in RULE_FOLDERS if path.startswith(each + "/")):
+        rule = parse_rule(path, folder, text)
+        is_mirror = folder != CLAUDE_RULES and rule.loading in ("paths", "always")
+        if is_mirror and (twin := _holders_at(rule_path(rule.name), snapshot)):
+            return twin
+        head, document = split_file(snapshot, path)
+        document = _with_plain_links(document, rule.format.root_link_prefix)
+        return (Holder("rule", name_of(rule.name), head, document, rule.fields, rule, is_own=rule.made_by_migrate),)
+    return ()
+
+
+def _skill_holders(folder: str, path: str, snapshot: Snapshot) -> tuple[Holder, ...]:
+    main = f"{folder}/{SKILL_FILE}"
+    if (text := snapshot.text(main)) is None:
+        return ()
+    skill = parse_skill(folder, text)
+    references = snapshot.files_under(f"{folder}/{REFERENCES}") if skill.made_by_migrate else []
+    files = [
+        main,
+        *sorted((each for each in references if each.endswith(".md")), key=lambda each: text.find(name_of(each))),
+    ]
+    return tuple(
+        Holder(
+            "skill",
+            skill.name,
+            *split_file(snapshot, each),
+            skill.fields,
+            None,
+            snapshot.resolve(main) or main,
+            skill.made_by_migrate,
+        )
+        for each in files
+        if path in (folder, main, each)
+    )
+
+
+def _with_plain_links(document: Document, prefix: str) -> Document:
+    """Cursor's `mdc:` links count from the root, and no other client follows them."""
+
+    def plain(target: str) -> str:
+        is_rooted = prefix and target.startswith(prefix)
+        return relative_path(target.removeprefix(prefix), folder_of(document.path)) if is_rooted else target
+
+    return Document(document.path, replace_targets(document.text, find_links(document.text), plain), titled=False)

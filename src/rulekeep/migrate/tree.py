@@ -1,0 +1,154 @@
+"""The repo's files, indexed for the questions that migration asks, and globs that mean the same in every client."""
+
+import re
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from fnmatch import translate
+from functools import cached_property
+from typing import NamedTuple
+
+from rulekeep.migrate.vocabulary import BYSTANDERS
+from rulekeep.migrate.words import name_words
+from rulekeep.text.globs import escape
+
+_SEPARATORS = str.maketrans("", "", "-_")
+# No client's header can hold these in a glob. `?` matches them all the same.
+_UNWRITABLE = re.compile(r"[,\"'`\x00-\x1f\x7f]|\\[{}]|^[!#]|(?<= )#| $|(?<=--)-")
+
+
+class Glob(NamedTuple):
+    """A file or a folder. Within a folder, `names` picks files at any depth by a pattern, or subfolders as `name/`."""
+
+    place: str
+    names: str = ""
+
+
+def extension(path: str) -> str:
+    stem, _, suffix = name_of(path).rpartition(".")
+    return suffix if stem else ""
+
+
+def name_of(path: str) -> str:
+    return path.rpartition("/")[2]
+
+
+def folder_of(path: str) -> str:
+    return path.rpartition("/")[0]
+
+
+def lies_in(path: str, folder: str) -> bool:
+    return not folder or path == folder or path.startswith(folder + "/")
+
+
+def squeezed(name: str) -> str:
+    """The same for `UserCard`, `user-card` and `user_card`."""
+    return name.lower().translate(_SEPARATORS)
+
+
+class FileTree:
+    def __init__(self, paths: Sequence[str], base: str = "") -> None:
+        """`paths` are sorted. Only those in `base` count: a nested file's rules stay within its folder."""
+        self.base = base
+        self.paths = _slice(paths, base)
+        self.by_name: dict[str, list[str]] = defaultdict(list)
+        direct: Counter[str] = Counter()
+        for path in self.paths:
+            folder, _, name = path.rpartition("/")
+            self.by_name[name].append(path)
+            direct[folder] += 1
+        self.sizes: Counter[str] = Counter()  # the number of files below each folder
+        for folder, files in direct.items():
+            while len(folder) > len(base):
+                self.sizes[folder] += files
+                folder = folder_of(folder)
+        self._covered: dict[Glob, frozenset[str]] = {}
+        self._named: dict[str, list[str]] = {}
+
+    def is_file(self, path: str) -> bool:
+        at = bisect_left(self.paths, path)
+        return at < len(self.paths) and self.paths[at] == path
+
+    def is_folder(self, path: str) -> bool:
+        return path in self.sizes
+
+    def is_bystander(self, path: str) -> bool:
+        return not BYSTANDERS.isdisjoint(path.split("/"))
+
+    def depth(self, path: str) -> int:
+        return path[len(self.base) :].strip("/").count("/") + 1
+
+    @cached_property
+    def folders_by_name(self) -> dict[str, list[str]]:
+        return _grouped((name_of(folder), folder) for folder in self.sizes)
+
+    @cached_property
+    def folders_by_word(self) -> dict[str, list[str]]:
+        return _grouped(
+            (word, folder)
+            for name, folders in self.folders_by_name.items()
+            for word in dict.fromkeys(name_words(name))
+            for folder in folders
+        )
+
+    @cached_property
+    def by_identifier(self) -> dict[str, list[str]]:
+        """Files and folders by the name that code would use for them."""
+        named = (*self.by_name.items(), *self.folders_by_name.items())
+        found: dict[str, list[str]] = defaultdict(list)
+        for name, paths in named:
+            found[squeezed(name.partition(".")[0])] += paths
+        return found
+
+    @cached_property
+    def by_extension(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = defaultdict(list)
+        for name, paths in self.by_name.items():
+            found[extension(name)] += paths
+        return found
+
+    def named(self, pattern: str) -> list[str]:
+        """The files whose names match, in any folder."""
+        if pattern not in self._named:
+            if pattern.startswith("*.") and pattern[2:].isalnum():
+                self._named[pattern] = self.by_extension.get(pattern[2:], [])
+            elif pattern.endswith("/"):
+                folders = self.folders_by_name.get(pattern[:-1], [])
+                self._named[pattern] = [path for folder in folders for path in _slice(self.paths, folder)]
+            else:
+                literal, matches = max(pattern.split("*"), key=len), re.compile(translate(pattern)).match
+                names = [name for name in self.by_name if literal in name and matches(name)]
+                self._named[pattern] = [path for name in names for path in self.by_name[name]]
+            self._named[pattern] = sorted(self._named[pattern])
+        return self._named[pattern]
+
+    def covered(self, globs: Iterable[Glob]) -> frozenset[str]:
+        sets = [self._files(glob) for glob in globs]
+        return sets[0] if len(sets) == 1 else frozenset().union(*sets)
+
+    def written(self, glob: Glob) -> str:
+        place = _UNWRITABLE.sub("?", escape(glob.place))
+        if glob.names:
+            return f"{place}/**/{glob.names}".lstrip("/") + "**" * glob.names.endswith("/")
+        if self.is_file(glob.place):
+            return place if "/" in place or len(self.by_name[glob.place]) == 1 else f"**/{place}"
+        # Claude Code reads `src/**` as any folder named src.
+        has_namesake = "/" not in place and (self.base or len(self.folders_by_name[glob.place]) > 1)
+        return f"{place}/**/*" if has_namesake else f"{place}/**"
+
+    def _files(self, glob: Glob) -> frozenset[str]:
+        if glob not in self._covered:
+            paths = _slice(self.named(glob.names) if glob.names else self.paths, glob.place)
+            self._covered[glob] = frozenset([glob.place] if self.is_file(glob.place) else paths)
+        return self._covered[glob]
+
+
+def _slice(paths: Sequence[str], folder: str) -> Sequence[str]:
+    return paths[bisect_left(paths, folder + "/") : bisect_left(paths, folder + "0")] if folder else paths
+
+
+def _grouped(pairs: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
+    groups: dict[str, list[str]] = {}
+    for key, value in pairs:
+        groups.setdefault(key, []).append(value)
+    return groups

@@ -1,0 +1,113 @@
+"""The words by which headings and sentences are judged. Paths and structure count first; these only add to them."""
+
+import re
+
+from rulekeep.migrate.words import Terms
+
+# Words that say nothing about a section's subject.
+GRAMMAR = Terms("""
+    a an the and or of for to in on at by with from via vs is are be it its this that these our your you we do does not
+    no how what when where why which all any every each per before after into as only s use using
+    de del la las el los y en para con un una como le les des du et pour der die das und fur mit im da do dos e com
+""")
+FILLER = Terms("""
+    guideline guide rule instruction convention standard pattern practice best note detail specific policy information
+    info requirement development dev developer project repo repository codebase code coding key main core common other
+    additional misc miscellaneous important implementation reference quick section strategy approach management
+    system file agent ai claude md work working writing basic essential current available new big picture high level
+    guia regla convencione norma nota desarrollo proyecto codigo regle projet developpement richtlinien regeln
+    konventionen entwicklung projekt regra convencoe desenvolvimento projeto
+    ガイドライン ルール 規約 開発 プロジェクト 规范 规则 指南 开发 项目 규칙 가이드
+""")
+
+# Headings of what every task needs.
+IDENTITY = Terms("""
+    overview about introduction purpose summary what_is mission identity tech_stack technology_stack stack status
+    scope terminology resumen descripcion introduccion apercu presentation uberblick ubersicht visao_geral
+    概要 技術スタック 概述 简介 技术栈 개요
+""")
+COMMANDS = Terms("""
+    command build building run running script quick_start quickstart quick_reference verify verification verifying
+    validation lint linting check comando commande befehle コマンド 命令 명령어
+""")
+GROUND_RULES = Terms("""
+    general principle philosophy critical mandatory golden non_negotiable hard_rule core_rule invariant boundary
+    forbidden prohibited gotcha pitfall caveat warning safety directive must never always response communication
+    preference workflow definition_of_done before_finishing generale principio allgemein gerai
+    原則 禁止 注意 重要 原则 원칙
+""")
+VERSION_CONTROL = Terms("git commit committing branch branching push attribution コミット ブランチ 提交 分支 커밋")
+# Headings of what most tasks profit from. These leave last.
+LAYOUT = Terms("""
+    architecture structure layout directory map organization organisation package module component app workspace
+    design arquitectura estructura architektur struktur arquitetura estrutura アーキテクチャ 構成 構造 架构 结构 구조
+""")
+CODE_STYLE = Terms("""
+    style formatting naming quality convention standard import comment error_handling exception_handling logging typing
+    type security performance anti_pattern estilo stil スタイル コーディング 命名 风格 스타일
+""")
+POINTERS = Terms("skill subagent nested context resource link further see_also next related index on_demand")
+# Headings that announce steps, whatever the subject.
+HOW_TO = Terms("""
+    how_to adding add_a creating step step_by_step procedure checklist recipe runbook playbook tutorial walkthrough
+    como paso comment_faire etape anleitung schritte 手順 方法 步骤 如何
+""")
+
+# Sentences that forbid or command outright. Code is masked before they are searched.
+HARD_RULE = re.compile(
+    r"\b(?:NEVER|ALWAYS|MUST|DO NOT|DON['’]T|FORBIDDEN|PROHIBITED|Never|NUNCA|SIEMPRE|SEMPRE|JAM[AÁ]I?S|TOUJOURS"
+    r"|NIE|NIEMALS|IMMER|PROHIBIDO|INTERDIT|VERBOTEN|Nunca|Niemals|Jamás|НИКОГДА|ВСЕГДА|Никогда)\b"
+    r"|\b(?:[Mm]ust|[Ss]hould) never\b|\b[Yy]ou must not\b|\b[Nn]e jamais\b"
+    r"|(?:^[\W\d]{0,12}|[.:;!—] [*_]{0,2})(?:never|Do(?: not| NOT|n['’]t)|Always)\b"
+    r"|禁止|厳禁|絶対に|必ず|してはいけ|してはなら|严禁|必须|不得|切勿|절대|반드시|금지",
+    re.MULTILINE,
+)
+# What no glob can cover, since an agent does it without reading any particular file.
+REPO_WIDE_ACT = re.compile(
+    r"(?i)\b(?:force[- ]push|push(?:es|ing)? (?:\w++ ){0,2}(?:to|on)\b|(?:commit|merge) (?:directly|to|into|secrets"
+    r"|credentials|api keys)|git (?:push|reset|commit|rebase|add|stash|checkout|clean)|--no-verify|rm -rf"
+    r"|(?:to|on|a|sur|auf) `?(?:main|master)\b(?! (?:thread|process|loop|actor|queue)))"
+)
+EDITING = re.compile(r"(?i)\b(?:edit|modify|change|touch|delete|remove|overwrite)\b")
+# An opening sentence that says where its section applies.
+STATES_SCOPE = re.compile(
+    r"(?i)\b(?:appl(?:y|ies) (?:only )?to|lives? (?:in|under)|located (?:in|at|under)|scope|changes (?:to|in|under)"
+    r"|when (?:\w++ ){0,3}(?:editing|working|writing|touching|changing|modifying|adding))\b"
+)
+
+# Skill names that would shadow a command or a bundled skill of Claude Code.
+BUILT_IN_COMMANDS = frozenset(
+    """
+    add-dir agents batch branch btw bug chrome claude-api clear code-review color commit compact config context copy
+    cost debug desktop diff doctor effort exit export fast feedback fork goal help hooks ide init insights keybindings
+    login logout loop mcp memory mobile model output-style permissions plan plugin pr-comments privacy-settings quit
+    release-notes rename reset resume review rewind run sandbox schedule security-review settings simplify skills stats
+    status statusline synced tasks terminal-setup theme todos upgrade usage verify vim voice
+    """.split()  # noqa: SIM905
+)
+
+# Folders that hold other people's code, or samples of it, and so are nobody's subject unless named outright.
+BYSTANDERS = frozenset(
+    """
+    node_modules vendor vendored third_party third-party fixtures __fixtures__ testdata __snapshots__ snapshots dist
+    archive archived _archive
+    """.split()  # noqa: SIM905
+)
+# Folder names that any project has, and that a heading shares by chance.
+PLAIN_FOLDERS = Terms("src source lib pkg internal app package crate module util common shared core main java com org")
+# Other names that a folder has for what a heading says.
+FOLDER_SYNONYMS = {
+    "frontend": ("web", "ui", "client", "webapp"),
+    "backend": ("server", "api"),
+    "gui": ("ui", "desktop"),
+    "database": ("db",),
+    "infrastructure": ("infra",),
+    "authentication": ("auth",),
+    "configuration": ("config",),
+    "python": ("py",),
+    "typescript": ("ts",),
+    "javascript": ("js",),
+    "rust": ("rs",),
+    "c++": ("cpp",),
+    "c#": ("csharp", "dotnet"),
+}

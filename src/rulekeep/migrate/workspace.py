@@ -1,0 +1,147 @@
+"""What one migration works on: the files that load together, what they cost, and what earlier runs made."""
+
+from functools import cached_property
+
+from rulekeep.clients.known import CLAUDE, CLAUDE_COMMANDS, CLAUDE_RULES, NESTED_NAMES, RULE_FOLDERS, SKILL_FOLDERS
+from rulekeep.migrate.document import Document
+from rulekeep.migrate.mentions import MentionFinder
+from rulekeep.migrate.names import slug
+from rulekeep.migrate.parts import Part, parts_of, plain_title
+from rulekeep.migrate.tree import FileTree, folder_of, lies_in, name_of
+from rulekeep.migrate.vocabulary import BUILT_IN_COMMANDS
+from rulekeep.model.index import without_index
+from rulekeep.model.loading import Size, claude_memory, size_of, startup_size, with_imports
+from rulekeep.model.rules import MADE_BY_MIGRATE, Rule, parse_rule, rule_paths
+from rulekeep.model.skills import Skill, migrated_skills, skill_names
+from rulekeep.model.snapshot import Snapshot
+from rulekeep.model.source import source_path
+from rulekeep.text.marks import generator_notice
+
+# An imported file in one of these is written for agents alone. Any other may have human readers, and is not cut.
+_AGENT_FOLDERS = (".claude", ".agents", ".ai")
+
+
+def loaded_files(snapshot: Snapshot, base: str = "") -> dict[str, str]:
+    """The texts that load together: at start-up, or on entering the folder `base`."""
+    return with_imports(snapshot, [f"{base}/{name}" for name in NESTED_NAMES]) if base else claude_memory(snapshot)
+
+
+def loaded_size(snapshot: Snapshot, base: str = "") -> Size:
+    """What the budget is compared with. An import in a rule that `migrate` made still loads at start-up."""
+    loaded = loaded_files(snapshot, base)
+    if base:
+        return size_of(*loaded.values())
+    rules = [path for path, text in _own_rule_texts(snapshot).items() if "@" in text]
+    counted = {*loaded, *map(snapshot.resolve, rules)}
+    imported = size_of(*(text for path, text in with_imports(snapshot, rules).items() if path not in counted))
+    own = startup_size(snapshot)
+    return Size(own.lines + imported.lines, own.tokens + imported.tokens)
+
+
+def _own_rule_texts(snapshot: Snapshot) -> dict[str, str]:
+    texts = {path: snapshot.text(path) or "" for path in rule_paths(snapshot, CLAUDE_RULES)}
+    return {path: text for path, text in texts.items() if MADE_BY_MIGRATE in text}
+
+
+class Workspace:
+    def __init__(self, snapshot: Snapshot, base: str = "") -> None:
+        self.snapshot, self.base = snapshot, base
+
+    @cached_property
+    def tree(self) -> FileTree:
+        return FileTree(self.snapshot.tree, self.base)
+
+    @cached_property
+    def finder(self) -> MentionFinder:
+        return MentionFinder(self.tree)
+
+    @cached_property
+    def size(self) -> Size:
+        return loaded_size(self.snapshot, self.base)
+
+    @cached_property
+    def loaded(self) -> dict[str, str]:
+        return loaded_files(self.snapshot, self.base)
+
+    @cached_property
+    def main(self) -> str:
+        """The file that holds the shared text, or Claude's own where the two are kept apart."""
+        source = source_path(self.snapshot)
+        if not self.base and (source in self.loaded or not self.loaded):
+            return source
+        entries = [f"{self.base}/{name}" for name in NESTED_NAMES] if self.base else CLAUDE.root_files
+        reals = [real for path in entries if (real := self.snapshot.resolve(path)) in self.loaded and real]
+        return max(reals, key=lambda real: len(self.loaded[real]), default=source)
+
+    @cached_property
+    def documents(self) -> list[Document]:
+        """The loaded files that may be cut, the main one first."""
+        paths = sorted(self.loaded, key=lambda path: path != self.main)
+        return [Document(path, without_index(self.loaded[path])) for path in paths if not self.why_untouched(path)]
+
+    @cached_property
+    def tops(self) -> list[Part]:
+        return [parts_of(document) for document in self.documents]
+
+    def why_untouched(self, path: str) -> str:
+        snapshot = self.snapshot
+        if snapshot.is_excluded(path):
+            return "is excluded in the settings"
+        if generator_notice(self.loaded[path]):
+            return "is written by a generator"
+        if snapshot.is_ignored(path) and not snapshot.is_ignored(f"{CLAUDE_RULES}/any.md"):
+            return "is private, and its text would enter tracked files"
+        is_root_file = folder_of(path) in (self.base, ".claude") and name_of(path) in NESTED_NAMES
+        is_for_agents = any(lies_in(path, folder) for folder in _AGENT_FOLDERS) and path.endswith(".md")
+        has_own_loading = any(lies_in(path, folder) for folder in (*RULE_FOLDERS, *SKILL_FOLDERS, CLAUDE_COMMANDS))
+        if path == self.main or is_root_file or (is_for_agents and not has_own_loading and not self.base):
+            return ""
+        return "is imported, and is not only an instruction file"
+
+    def position(self, part: Part) -> tuple[int, int]:
+        return self.documents.index(part.document) if part.document in self.documents else 0, part.line
+
+    def is_pinned(self, part: Part) -> bool:
+        return bool(self._pins) and not self._pins.isdisjoint(map(pin_key, (part.title, part.full_title)))
+
+    @cached_property
+    def own_rules(self) -> dict[str, Rule]:
+        rules = (parse_rule(path, CLAUDE_RULES, text) for path, text in _own_rule_texts(self.snapshot).items())
+        usable = (rule for rule in rules if rule.made_by_migrate and rule.loading == "paths")
+        return {rule.name: rule for rule in usable if not self.snapshot.is_excluded(rule.path)}
+
+    @cached_property
+    def own_skills(self) -> dict[str, Skill]:
+        skills = migrated_skills(self.snapshot)
+        return {each.name: each for each in skills if not (each.manual or self.snapshot.is_excluded(each.path))}
+
+    def prefixed(self, name: str) -> str:
+        """What comes from a nested file is named after its folder."""
+        prefix = slug(name_of(self.base))[:16].strip("-")
+        return name if name.startswith(prefix) else f"{prefix}-{name}"
+
+    def is_rule_name_taken(self, name: str) -> bool:
+        return name.lower() in self._rule_names
+
+    def is_skill_name_taken(self, name: str) -> bool:
+        return name in BUILT_IN_COMMANDS or name in self._skill_names
+
+    @cached_property
+    def _pins(self) -> set[str]:
+        return set(map(pin_key, self.snapshot.settings.pinned))
+
+    @cached_property
+    def _rule_names(self) -> set[str]:
+        """In every client's folder, since sync would pair a new rule with its namesake."""
+        files = ((folder, path) for folder in RULE_FOLDERS for path in self.snapshot.files_under(folder))
+        return {path[len(folder) + 1 :].partition(".")[0].lower() for folder, path in files}
+
+    @cached_property
+    def _skill_names(self) -> set[str]:
+        skills = (name for folder in SKILL_FOLDERS for name in skill_names(self.snapshot, folder))
+        commands = (name_of(path).removesuffix(".md") for path in self.snapshot.files_under(CLAUDE_COMMANDS))
+        return {name.lower() for name in (*skills, *commands)}
+
+
+def pin_key(title: str) -> str:
+    return " > ".join(plain_title(step).casefold() for step in title.split(" > "))
