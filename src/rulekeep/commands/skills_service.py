@@ -23,6 +23,7 @@ from rulekeep.store.apply import Occasion
 from rulekeep.store.locks import Busy
 from rulekeep.store.skill_register import load_register, register_path, register_root
 from rulekeep.store.skill_updates import load_outdated, save_outdated
+from rulekeep.store.user_settings import load_user_settings
 
 _LOCK_WAIT_SECONDS = 2.0
 _ADVICE = {
@@ -59,21 +60,24 @@ def spread_skills(git_is_busy: Callable[[str], bool]) -> Outcome[Any]:
         for group in survey.groups(survey.register.subscriptions.values()):
             plan_unattended_spread(proposal, group)
 
-    unlocked = set(roots)
+    removed = {
+        each.root for each in register.subscriptions.values() if each.was_added
+    } - load_user_settings().repos.keys()
+    served = roots - removed
     while True:
         try:
             return transact_skills(
                 occasion,
                 propose,
-                unlocked,
-                is_busy=lambda root: root not in unlocked or git_is_busy(root),
+                served,
+                is_busy=lambda root: root not in served or git_is_busy(root),
                 wait_seconds=_LOCK_WAIT_SECONDS,
             )
         except Busy as error:
             # Another command holds this repo. It waits, like one in which git is at work, and the rest go on.
-            if error.place not in unlocked:
+            if error.place not in served:
                 raise
-            unlocked.remove(error.place)
+            served.remove(error.place)
 
 
 def poll_libraries() -> None:

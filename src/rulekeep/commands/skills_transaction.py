@@ -17,6 +17,7 @@ from rulekeep.store.memory import with_bases
 from rulekeep.store.skill_register import as_bases, register_root
 from rulekeep.store.skill_versions import keep_versions, prune_versions
 from rulekeep.store.steps import full_path, make_step
+from rulekeep.store.user_settings import load_user_settings
 
 Report = TypeVar("Report")
 Propose = Callable[[Survey, Proposal], Report]
@@ -61,6 +62,9 @@ def roots_of(register: Register, subscriptions: Iterable[Subscription]) -> set[s
 
 def _draft(survey: Survey, proposal: Proposal, plan: Plan, report: Report) -> Draft[Report]:
     as_found = proposal.as_found()
+    added = load_user_settings().repos
+    for records in (proposal.subscriptions, as_found.subscriptions):
+        records |= {key: replace(each, was_added=True) for key, each in records.items() if each and each.root in added}
     found = with_bases(survey.memory, as_bases(as_found))
     bases = {(register_root(), key): base for key, base in as_bases(proposal).items() if base != found.bases.get(key)}
 

@@ -11,7 +11,7 @@ from rulekeep.model.entries import File, Link
 from rulekeep.model.skills import SKILL_FILE, parse_skill
 from rulekeep.repo.git import git_output, read_objects, run_git
 from rulekeep.skills.safety import MAX_FILES, TOO_LARGE, stays_local
-from rulekeep.skills.sources import PROTOCOLS, GitSource, name_skills, skill_folders
+from rulekeep.skills.sources import PROTOCOLS, GitSource, name_skills, skill_folders, without_login
 from rulekeep.skills.version import Item, Version
 
 # Git may use a credential helper or an ssh agent, and must never wait for a person.
@@ -23,7 +23,6 @@ _FETCH_ENVIRONMENT = {
 }
 _FETCH_SETTINGS = ("-c", "credential.interactive=false", "-c", "gc.auto=0", "-c", "maintenance.auto=false")
 _NEEDS_FULL_FETCH = re.compile("couldn't find remote ref|not our ref|unadvertised|shallow")
-_FULL_DEPTH = "--depth=2147483647"
 
 
 class Unreachable(InputError):
@@ -39,7 +38,7 @@ class _Blob(NamedTuple):
 def fetch_tip(cache: str, source: GitSource) -> str:
     """The commit that the source's ref names now."""
     local = "refs/tips/" + blake2b(os.fsencode(source.ref), digest_size=8).hexdigest()
-    failure = _fetch(cache, source, "--depth=1", f"+{source.ref or 'HEAD'}:{local}")
+    failure = _fetch(cache, source, ["--depth=1"], f"+{source.ref or 'HEAD'}:{local}")
     if failure and not _NEEDS_FULL_FETCH.search(failure):
         raise _unreachable(source, failure)
     if failure:
@@ -53,7 +52,7 @@ def fetch_tip(cache: str, source: GitSource) -> str:
 
 def fetch_revision(cache: str, source: GitSource, revision: str) -> bool:
     """Whether the commit is in the cache afterwards. A forced push can have removed it for good."""
-    if not _commit(cache, revision) and _fetch(cache, source, "--depth=1", f"+{revision}:refs/pins/{revision}"):
+    if not _commit(cache, revision) and _fetch(cache, source, ["--depth=1"], f"+{revision}:refs/pins/{revision}"):
         _fetch_everything(cache, source)
     return bool(_commit(cache, revision))
 
@@ -91,16 +90,16 @@ def _blobs(cache: str, revision: str, folder: str) -> dict[str, _Blob]:
 
 def _fetch_everything(cache: str, source: GitSource) -> None:
     everything = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
-    depth = _FULL_DEPTH if os.path.exists(os.path.join(cache, ".git", "shallow")) else "--force"
-    if failure := _fetch(cache, source, depth, *everything):
+    is_shallow = os.path.exists(os.path.join(cache, ".git", "shallow"))
+    if failure := _fetch(cache, source, ["--prune", *["--unshallow"] * is_shallow], *everything):
         raise _unreachable(source, failure)
 
 
-def _fetch(cache: str, source: GitSource, depth: str, *refspecs: str) -> str:
+def _fetch(cache: str, source: GitSource, flags: list[str], *refspecs: str) -> str:
     """What git said if it failed."""
     if not os.path.isdir(os.path.join(cache, ".git", "objects")):
         git_output(cache, "init", "-q", "--template=")
-    options = ("-q", "--no-tags", "--prune", "--no-recurse-submodules", "--update-head-ok", depth)
+    options = ("-q", "--no-tags", "--no-recurse-submodules", "--update-head-ok", *flags)
     arguments = (*_FETCH_SETTINGS, "fetch", *options, "--", source.url, *refspecs)
     try:
         done = run_git(cache, *arguments, environment=_FETCH_ENVIRONMENT)
@@ -116,6 +115,6 @@ def _commit(cache: str, name: str) -> str:
 
 
 def _unreachable(source: GitSource, failure: str) -> Unreachable:
-    said = failure.partition("\n")[0].removeprefix("fatal: ").replace(source.url, source.public_url)
+    said = without_login(failure.partition("\n")[0].removeprefix("fatal: "))
     way_out = "Check the address and the network. A private library needs a credential helper or an ssh agent."
     return Unreachable(source.public_url, f"cannot be fetched: {said}", way_out)

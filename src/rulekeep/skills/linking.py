@@ -25,14 +25,15 @@ def plan_link(snapshot: Snapshot, skill: Skill, target: str) -> Plan:
         raise InputError("--link", "symlinks do not work in this repo", "Leave the flag out to get a copy.")
     for_claude_alone = skill.manual or snapshot.settings.link == "none"
     paths = link_paths(snapshot, skill.name, LINKED_FOLDERS[:1] if for_claude_alone else LINKED_FOLDERS)
+    if snapshot.resolve(CLAUDE_SKILLS) is None:
+        raise InputError(CLAUDE_SKILLS, "is a link that leaves the repo", "Replace that link with a real folder.")
     link = Link(target.replace("\\", "/"))
     for path in paths:
         if snapshot.entries.get(path) not in (None, link) or path in snapshot.checkout.tracked:
             raise Refusal(
                 path, "is already there, and a link would replace it", "Remove it first, or leave --link out."
             )
-    # With no path, a skills folder leads out of the repo, and `change` says so.
-    return chain(snapshot.change(x, link, "a link to the library") for x in paths or [f"{CLAUDE_SKILLS}/{skill.name}"])
+    return chain(snapshot.change(x, link, "a link to the library") for x in paths)
 
 
 def plan_exclusion(common_dir: str, exclude: Entry | None, add: Collection[str], drop: Collection[str]) -> Plan:

@@ -14,7 +14,7 @@ PROTOCOLS = ("https", "http", "ssh", "git", "file")
 _URL = re.compile(rf"(?:{'|'.join(PROTOCOLS)})://(?![^/]*@-)(?!-)[^\x00-\x1f]+", re.S)
 _SCP_STYLE = re.compile(r"(?:\w[\w.-]*+@)?\w[\w.-]++:(?![:-]|//)[^\x00-\x1f]++")
 _REF = re.compile(r"\w[^\x00-\x20~^:?*\[\\\x7f]*+")
-_WEB_LOGIN = re.compile(r"^(https?://)[^/]*@")
+_WEB_LOGIN = re.compile(r"(https?://)[^/\s]*@")
 _USUAL_FOLDERS = ("", "skills", *SKILL_FOLDERS)
 
 
@@ -25,10 +25,14 @@ class GitSource(NamedTuple):
     @property
     def public_url(self) -> str:
         """Without a login or token, for lock files and messages."""
-        return _WEB_LOGIN.sub(r"\1", self.url)
+        return without_login(self.url)
 
     def __str__(self) -> str:
         return self.public_url + (f"#{self.ref}" if self.ref else "")
+
+
+def without_login(text: str) -> str:
+    return _WEB_LOGIN.sub(r"\1", text)
 
 
 def looks_like_url(text: str) -> bool:

@@ -39,6 +39,7 @@ class Subscription:
     seen: Seen = NEVER_SEEN
     owed: bool = False  # git was at work here when the service had an edit to deliver
     in_conflict: bool = False
+    was_added: bool = False  # to the service; if the repo no longer is, the user has told the service to leave it
     # For a git source: what the user last fetched, and a revision that `skills update` could not merge.
     pin: Pin | None = None
     wanted: Pin | None = None

@@ -1,0 +1,195 @@
+"""`skills sync` and `resolve`."""
+
+import os
+import shutil
+
+import pytest
+
+FOLDER = ".claude/skills/ship"
+SKILL = f"{FOLDER}/SKILL.md"
+SCRIPT = f"{FOLDER}/scripts/go.sh"
+
+PICTURE = b"\x89PNG\r\n\x1a\n\xff\r"
+
+
+def test_edits_in_two_repos_and_the_library_merge_and_settle(app, other, library, home):
+    app.edit(SKILL, "First", "1st")
+    library.edit("ship/SKILL.md", "Second", "2nd")
+    other.edit(SKILL, "Third", "3rd")
+    library.run("skills", "sync")
+    assert app.read(SKILL).endswith("1st step.\n\n2nd step.\n\n3rd step.\n")
+    assert app.files()["rulekeep.lock"] == other.files()["rulekeep.lock"]
+    assert app.read(SKILL) == other.read(SKILL) == library.read("ship/SKILL.md")
+    assert app.run("skills", "sync", "--json").json["changes"] == []
+
+
+def test_new_files_binaries_run_bits_links_and_deletions_spread(app, other):
+    app.write(f"{FOLDER}/assets/logo.png", PICTURE)
+    app.write(f"{FOLDER}/bin/tool", "#!/bin/sh\n")
+    app.write(f"{FOLDER}/bin/__init__.py")
+    (app / f"{FOLDER}/bin/tool").chmod(0o755)
+    app.link(f"{FOLDER}/latest.png", "assets/logo.png")
+    (app / SCRIPT).unlink()
+    app.run("skills", "sync")
+    assert app.files().items() <= other.files().items() and not other.exists(f"{FOLDER}/scripts")
+    assert os.access(other / f"{FOLDER}/bin/tool", os.X_OK)
+    other.write(f"{FOLDER}/assets/logo.png", PICTURE.replace(b"\r\n", b"\n"))
+    other.run("skills", "sync")
+    assert app.files().items() <= other.files().items()
+
+
+def test_a_run_bit_merges_with_an_edit(app, other):
+    (app / SCRIPT).chmod(0o644)
+    other.append(SCRIPT, "echo more\n")
+    app.run("skills", "sync")
+    assert "more" in app.read(SCRIPT) and not os.access(other / SCRIPT, os.X_OK)
+
+
+def test_a_file_can_become_a_folder_and_back(app, other):
+    shutil.rmtree(app / f"{FOLDER}/scripts")
+    app.write(f"{FOLDER}/scripts", "None any more.\n")
+    app.run("skills", "sync")
+    assert other.read(f"{FOLDER}/scripts") == "None any more.\n"
+    (other / f"{FOLDER}/scripts").unlink()
+    other.write(SCRIPT, "echo again\n")
+    other.run("skills", "sync")
+    assert app.read(SCRIPT) == "echo again\n"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_copy_keeps_its_encoding_and_line_ends(app, other, encoding):
+    other.write(SKILL, other.read(SKILL).replace("\n", "\r\n").encode(encoding))
+    assert other.run("skills", "sync", "--json").json["changes"] == []
+    app.append(SKILL, "Fourth step.\n")
+    app.run("skills", "sync")
+    assert other.files()[SKILL] == app.read(SKILL).replace("\n", "\r\n").encode(encoding)
+
+
+def test_one_undo_takes_the_change_back_in_every_repo(app, other, subscriber, library):
+    everywhere = (app, other, subscriber("third"), library)
+    app.edit(SKILL, "First", "1st")
+    other.edit(SKILL, "Third", "3rd")
+    before = [each.files() for each in everywhere]
+    app.run("skills", "sync")
+    after = [each.files() for each in everywhere]
+    other.run("undo")
+    assert [each.files() for each in everywhere] == before
+    app.run("skills", "sync")
+    assert [each.files() for each in everywhere] == after
+
+
+def test_a_stale_editor_buffer_deletes_no_newer_line(app, other):
+    buffer = other.read(SKILL)
+    app.append(SKILL, "\nAnnounce it in the channel.\n")
+    app.run("skills", "sync")
+    other.write(SKILL, buffer.replace("First", "1st"))
+    other.run("skills", "sync")
+    assert "Announce it" in app.read(SKILL) and "1st" in app.read(SKILL)
+    assert other.read(SKILL) == app.read(SKILL)
+
+
+@pytest.mark.parametrize("new", ["", "Announce it in the team channel.\n"])
+def test_a_line_that_just_arrived_can_be_deleted_or_reworded(app, other, new):
+    app.append(SKILL, "Announce it in the channel.\n")
+    app.run("skills", "sync")
+    other.edit(SKILL, "Announce it in the channel.\n", new)
+    other.run("skills", "sync")
+    assert app.read(SKILL).endswith(f"Third step.\n{new}")
+
+
+def test_a_line_that_two_repos_add_at_different_places_of_a_script_is_not_dropped(app, other):
+    app.write(SCRIPT, "cd ..\nset -e\necho go\n")
+    other.append(SCRIPT, "cd ..\n")
+    app.run("skills", "sync", code=1)
+    assert other.read(SCRIPT).endswith("cd ..\n")
+
+
+def test_a_skill_that_an_edit_made_invalid_does_not_spread(app, other):
+    app.write(SKILL, "")
+    assert "not a valid skill" in app.run("skills", "sync", code=1).out
+    assert other.is_clean()
+
+
+@pytest.mark.parametrize("harm", ["lock", "read-only", "deleted"])
+def test_one_broken_repo_holds_up_no_other(app, other, subscriber, harm):
+    broken = subscriber("broken")
+    if harm == "lock":
+        broken.write("rulekeep.lock", "<<<<<<< HEAD\n")
+    elif harm == "read-only":
+        (broken / SKILL).chmod(0o444)
+    else:
+        shutil.rmtree(broken.root)
+    app.append(SKILL, "Fourth step.\n")
+    app.run("skills", "sync", code=int(harm != "deleted"))
+    assert "Fourth step." in other.read(SKILL)
+
+
+def test_with_the_stored_versions_lost_no_edit_is_overwritten(app, other, home):
+    shutil.rmtree(home / "rulekeep/state/skills")
+    other.edit(SKILL, "First", "1st")
+    other.run("skills", "sync", code=1)
+    assert "1st" in other.read(SKILL) and app.is_clean()
+    other.run("resolve", "--prefer", SKILL)
+    assert "1st" in app.read(SKILL)
+
+
+class TestConflicts:
+    @pytest.fixture(autouse=True)
+    def clash(self, app, other):
+        app.edit(SKILL, "First", "Yours")
+        app.edit(SKILL, "Third", "3rd")
+        other.edit(SKILL, "First", "Mine")
+
+    def test_both_sides_stay_and_neither_reaches_the_library(self, app, other, library):
+        before = [each.files() for each in (app, other, library)]
+        [problem] = other.run("skills", "sync", "--json", code=1).json["problems"]
+        assert problem["kind"] == "conflict" and "Mine step." in "".join(problem["details"])
+        assert "Yours step." in other.run("resolve", code=1).out
+        assert [each.files() for each in (app, other, library)] == before
+
+    @pytest.mark.parametrize(
+        ("choice", "lines"),
+        [
+            (["--prefer", SKILL], {"Mine step."}),
+            (["--prefer", ".agents/skills/ship"], {"Mine step."}),
+            (["--prefer", f"../app/{SKILL}"], {"Yours step."}),
+            (["--keep-both"], {"Mine step.", "Yours step."}),
+        ],
+    )
+    def test_resolve_settles_the_clash_and_keeps_the_other_edits(self, app, other, choice, lines):
+        other.run("skills", "sync", code=1)
+        other.run("resolve", *choice)
+        assert set(app.read(SKILL).split("---\n")[2].split("\n")) == {"", "Second step.", "3rd step.", *lines}
+        assert other.read(SKILL) == app.read(SKILL)
+        assert other.run("skills", "sync", "--json").json["changes"] == []
+
+    def test_a_third_repos_edit_still_spreads(self, subscriber, library):
+        third = subscriber("third")
+        third.edit(SKILL, "Second", "2nd")
+        third.run("skills", "sync", code=1)
+        assert "First step.\n\n2nd step." in library.read("ship/SKILL.md")
+
+    def test_making_the_lines_equal_by_hand_ends_it(self, app, other):
+        other.run("skills", "sync", code=1)
+        other.edit(SKILL, "Mine", "Yours")
+        other.run("skills", "sync")
+        assert other.read(SKILL) == app.read(SKILL)
+
+
+def test_preferring_the_library_keeps_the_copys_other_edits(app, other, library):
+    library.edit("ship/SKILL.md", "First", "Theirs")
+    other.edit(SKILL, "First", "Mine")
+    other.edit(SKILL, "Third", "3rd")
+    other.run("skills", "sync", code=1)
+    other.run("resolve", "--prefer", library / "ship")
+    assert app.read(SKILL).endswith("Theirs step.\n\nSecond step.\n\n3rd step.\n")
+
+
+def test_keep_both_keeps_two_binaries_and_an_edited_file_that_was_deleted(app, other):
+    app.write(f"{FOLDER}/logo.png", PICTURE)
+    other.write(f"{FOLDER}/logo.png", PICTURE * 2)
+    (app / SCRIPT).unlink()
+    other.append(SCRIPT, "echo more\n")
+    other.run("skills", "sync", code=1)
+    other.run("resolve", "--keep-both")
+    assert {PICTURE, PICTURE * 2, b"set -e\necho go\necho more\n"} <= set(app.files().values())
