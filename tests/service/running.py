@@ -38,7 +38,9 @@ def watched(repo, *sync_options):
 
 
 def status_of(repo):
-    return next(each for each in repo.run("status", "--json", code=None).json["repos"] if each["path"] == str(repo.root))
+    return next(
+        each for each in repo.run("status", "--json", code=None).json["repos"] if each["path"] == str(repo.root)
+    )
 
 
 def set_user_settings(home, text):

@@ -60,7 +60,7 @@ def test_two_listeners_share_a_folder(backend, folder):
 
 def test_a_folder_that_is_deleted_and_made_again_is_watched_again(backend, folder):
     heard = []
-    watcher = Watcher(backend, lambda job, path, kind: heard.append((os.path.basename(path), kind)))
+    watcher = Watcher(backend, lambda job, path, kind: heard.append((os.path.basename(path), kind)), lambda: None)
     interests = {str(folder): Interest("a.md")}
     assert watcher.watch("job", interests) == (True, True)
     assert watcher.watch("job", interests) == (False, True)

@@ -19,7 +19,7 @@ from rulekeep.service.desktop import notice_command
 from rulekeep.service.units import launchd_agent, systemd_unit, windows_task
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="systemd")
-ODD_FOLDERS = ["plain", "two words 100%h é", "it's \"quoted\" $HOME \\ <&> ; @COMMAND@"]
+ODD_FOLDERS = ["plain", "two words 100%h é", 'it\'s "quoted" $HOME \\ <&> ; @COMMAND@']
 
 
 @pytest.fixture(autouse=True)

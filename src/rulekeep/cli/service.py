@@ -2,7 +2,8 @@ import argparse
 import sys
 
 from rulekeep.cli.options import add_json, positive_number
-from rulekeep.cli.terminal import say, say_json
+from rulekeep.cli.terminal import say, say_json, styled
+from rulekeep.errors import Refusal
 from rulekeep.service import control, lifecycle, logs
 from rulekeep.service.managers import system_manager
 
@@ -38,8 +39,15 @@ def run(args: argparse.Namespace) -> int:
         return _show_logs(args)
     manager = system_manager()
     procedure = _ACTIONS[args.action][0](manager)
-    for step in () if args.dry_run else procedure.steps:
-        step.carry_out()
+    for done, step in enumerate(() if args.dry_run else procedure.steps):
+        try:
+            step.carry_out()
+        except Refusal as error:
+            if not done or args.json:
+                raise
+            say(styled("error: ", "red"), f"{error}\n  {error.way_out}", stream=sys.stderr)
+            say("  Done before that: ", "; ".join(x.description for x in procedure.steps[:done]), stream=sys.stderr)
+            return error.exit_code
     if args.json:
         say_json(
             {

@@ -9,11 +9,13 @@ from rulekeep.commands.condition import Condition, stamped_condition
 from rulekeep.commands.sync import SyncReport
 from rulekeep.commands.transaction import Outcome
 from rulekeep.commands.unattended import Check, NotNow, guard_against_git, quiet_at, require_present, spread
+from rulekeep.errors import InputError
 from rulekeep.model.entries import digest
 from rulekeep.model.loading import claude_memory
 from rulekeep.repo.files import read_entry
 from rulekeep.repo.git_state import git_folders
 from rulekeep.repo.origins import is_staged
+from rulekeep.store.locks import Busy
 from rulekeep.store.upkeep_records import UpkeepRecord, load_record, save_record
 from rulekeep.store.user_settings import MigrateMode
 
@@ -81,4 +83,10 @@ def _migrate(root: str, record: UpkeepRecord, check: Check) -> Outcome[Any] | No
         if any(read_entry(os.path.join(root, path)) != entry for path, entry in entries.items()):
             raise NotNow
 
-    return migrate(root, unattended=True, last_check=last_check)
+    try:
+        return migrate(root, unattended=True, last_check=last_check)
+    except Busy:
+        raise
+    except InputError:
+        save_record(root, replace(record, grown={}, grown_at=0))  # it would fail again; the next edit tries anew
+        raise

@@ -38,7 +38,7 @@ class Engine:
         self._roster = Roster(quiet_seconds, self._on_roster_change)
         backend = _started(backend_factory)
         self._agenda = Agenda(backend.settle_seconds if backend else 0)
-        self._watcher = Watcher(backend, self._on_event)
+        self._watcher = Watcher(backend, self._on_event, lambda: self._roster.settings.max_watches)
         self._keeper = Keeper(self._roster, self._watcher, self._agenda, self._may_write)
         self._timers = Timers(self._agenda.soon)
         self._workers = [threading.Thread(target=self._work, daemon=True) for _ in range(WORKERS)]
@@ -75,9 +75,6 @@ class Engine:
             self._apply_settings()
 
     def report(self) -> ServiceReport:
-        failures = dict(self._keeper.failures)
-        if error := self._roster.error:
-            failures["settings"] = [str(error), error.way_out]
         return ServiceReport(
             running=True,
             ready=not self._unvisited or time.monotonic() > self._ready_by,
@@ -88,7 +85,7 @@ class Engine:
             syncs=self._keeper.syncs,
             overflows=self._overflows,
             polled=sorted(self._keeper.polled.copy()),
-            failures=failures,
+            failures=dict(self._keeper.failures),
         )
 
     def stop(self) -> None:
@@ -103,7 +100,6 @@ class Engine:
 
     def _apply_settings(self) -> None:
         settings = self._applied = self._roster.settings
-        self._watcher.limit = settings.max_watches
         self._timers.every("sweep", settings.sweep_seconds, self._sweep)
         self._timers.every("libraries", settings.library_poll_seconds, self._poll_libraries)
         self._timers.every(_PRUNE, _PRUNE_SECONDS, lambda: self._agenda.when_idle([_PRUNE]))
@@ -121,6 +117,8 @@ class Engine:
                     journal.prune()
                 else:
                     self._timers.wake_at(job, self._keeper.run(job))
+            except Exception:
+                _log.exception("%s: the job could not be finished.", job)
             finally:
                 self._agenda.finish(job)
             if job in self._unvisited:

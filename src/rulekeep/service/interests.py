@@ -63,5 +63,13 @@ def git_interests(root: str) -> dict[str, Interest]:
     return interests | dict.fromkeys(worktree_records(root), Interest("gitdir/commondir"))
 
 
+def skill_interests(folders: Mapping[str, Iterable[str]]) -> dict[str, Interest]:
+    """Every file of a shared skill, the skill's coming back, and a change of branch in a repo that has one."""
+    interests = {git.own: Interest("head") for git in map(git_folders, folders) if git}
+    whole = [folder for each in folders.values() for folder in each]
+    interests |= {os.path.dirname(folder): Interest(others="instructions") for folder in whole}
+    return interests | dict.fromkeys(whole, Interest(others="all"))
+
+
 _USUAL_FOLDERS = (*RULE_FOLDERS, *SKILL_FOLDERS)
 _USUAL_INPUTS = names_by_folder([*ROOT_FILES, *_USUAL_FOLDERS, SETTINGS_FILE])

@@ -11,17 +11,17 @@ from rulekeep.commands.transaction import Outcome
 from rulekeep.commands.unattended import Missing, NotNow
 from rulekeep.commands.upkeep import keep_up
 from rulekeep.errors import InputError
-from rulekeep.repo.git_state import git_folders, git_is_busy, linked_worktrees
+from rulekeep.repo.git_state import git_is_busy, linked_worktrees
 from rulekeep.service.agenda import Agenda
 from rulekeep.service.alarms import Alarms
-from rulekeep.service.interests import Interest, Interests, git_interests, input_interests, usual_interests
+from rulekeep.service.interests import Interests, git_interests, input_interests, skill_interests, usual_interests
 from rulekeep.service.roster import Roster
 from rulekeep.service.watcher import Watcher
 from rulekeep.store.locks import Busy
 
 _log = logging.getLogger(__name__)
 SKILLS = "shared skills"
-_SOONEST_RETRY, _LATEST_RETRY, _LATEST_RETRY_AFTER_FAILURE = 0.1, 5.0, 120.0
+_SOONEST_RETRY, _LATEST_RETRY, _LATEST_COSTLY_RETRY = 0.1, 5.0, 120.0
 # Polling slows down as more is polled, so that its cost stays about the same.
 _POLL_SECONDS, _POLL_SECONDS_A_JOB = 2.0, 0.1
 _LOGGED_PATHS = 8
@@ -41,12 +41,13 @@ class Keeper:
         try:
             due_at = self._spread_skills() if job == SKILLS else self._visit(job)
         except (NotNow, Busy):
-            return self._retry_at(job, _LATEST_RETRY)
+            # A try at the skills reads every subscribed repo, and a merge in one of them can last for days.
+            return self._retry_at(job, _LATEST_COSTLY_RETRY if job == SKILLS else _LATEST_RETRY)
         except Missing as error:
             self._watcher.watch(job, {})
             self.polled.discard(job)
             self._note_failure(job, str(error), error.way_out)
-            return self._retry_at(job, _LATEST_RETRY)
+            return self._retry_at(job, _LATEST_RETRY * len(self.failures))
         except InputError as error:
             self._note_failure(job, str(error), error.way_out)
         except OSError as error:
@@ -60,7 +61,7 @@ class Keeper:
             if self.failures.pop(job, None) and (job == SKILLS or self._roster.mode(job)):
                 _log.info("%s: works again.", job)
             return _earliest(due_at, self._poll_at(job))
-        return _earliest(self._retry_at(job, _LATEST_RETRY_AFTER_FAILURE) + _POLL_SECONDS, self._poll_at(job))
+        return _earliest(self._retry_at(job, _LATEST_COSTLY_RETRY) + _POLL_SECONDS, self._poll_at(job))
 
     def watch_unread(self, root: str) -> None:
         """Until it is known what the worktree's inputs are, the usual places are watched as well."""
@@ -116,9 +117,7 @@ class Keeper:
     def _watch_skills(self) -> bool:
         """Returns whether any skill is shared."""
         folders = skills_service.watched_skill_folders()
-        interests = {git.own: Interest("head") for git in map(git_folders, folders) if git}
-        interests |= {folder: Interest(others="all") for each in folders.values() for folder in each}
-        self._watch(SKILLS, interests)
+        self._watch(SKILLS, skill_interests(folders))
         return bool(folders)
 
     def _watch(self, job: str, interests: Interests) -> None:

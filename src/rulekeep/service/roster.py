@@ -1,5 +1,6 @@
 """The user's settings as they are now, and the worktrees that they put in the service's care."""
 
+import logging
 import os
 import threading
 from collections.abc import Callable, Iterable
@@ -8,6 +9,8 @@ from dataclasses import replace
 from rulekeep.errors import InputError
 from rulekeep.service.upgrade import file_signature
 from rulekeep.store.user_settings import MigrateMode, UserSettings, load_user_settings, user_settings_path
+
+_log = logging.getLogger(__name__)
 
 
 class Roster:
@@ -21,7 +24,6 @@ class Roster:
         self._main_of: dict[str, str] = {}
         self._worktrees: dict[str, list[str]] = {}
         self.settings = self._load()
-        self.error: InputError | None = None  # while there is one, the last good settings hold
 
     def refresh(self) -> None:
         with self._lock:
@@ -30,9 +32,9 @@ class Roster:
                 return
             self._signature, old = signature, self.settings
             try:
-                self.settings, self.error = self._load(), None
+                self.settings = self._load()
             except InputError as error:
-                self.error = error
+                _log.error("%s. %s Until then the last good settings hold.", error, error.way_out)
             new = self.settings
             same_rules = replace(old, repos={}) == replace(new, repos={})
             changed = [

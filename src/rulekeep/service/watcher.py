@@ -39,12 +39,11 @@ class _Watch:
 class Watcher:
     """With no backend nothing is watched, and every job is told so."""
 
-    def __init__(self, backend: Backend | None, on_event: OnEvent) -> None:
-        self._backend, self._on_event = backend, on_event
+    def __init__(self, backend: Backend | None, on_event: OnEvent, limit: Callable[[], int | None]) -> None:
+        self._backend, self._on_event, self._limit = backend, on_event, limit
         self._watches: dict[str, dict[str, _Watch]] = {}
         self._lock = threading.Lock()
         self.count = 0
-        self.limit: int | None = None
 
     def interests(self, job: str) -> dict[str, Interest]:
         with self._lock:
@@ -57,7 +56,7 @@ class Watcher:
         with self._lock:
             watches = self._watches.setdefault(job, {})
             for folder, watch in list(watches.items()):
-                if watch.inode is None or watch.inode != inodes.get(folder):
+                if watch.inode is None or watch.inode != inodes.get(folder) or self._room() < 0:
                     self._drop(watches.pop(folder))
             widened = False
             for folder, inode in inodes.items():
@@ -76,8 +75,12 @@ class Watcher:
         if backend:
             backend.close()
 
+    def _room(self) -> int:
+        limit = self._limit()
+        return (self._backend.capacity if self._backend and limit is None else limit or 0) - self.count
+
     def _start(self, watch: _Watch) -> bool:
-        if self._backend is None or self.count >= (self._backend.capacity if self.limit is None else self.limit):
+        if self._backend is None or self._room() <= 0:
             return False
         try:
             watch.handle = self._backend.watch(watch.folder, watch)
