@@ -50,6 +50,14 @@ def visit_another_branch(repo, pause):
     repo.git("checkout", "-q", "main")
 
 
+def assert_each_line_once(repo, copies, written):
+    for group, paths in copies.items():
+        for path in paths:
+            text = repo.read(path)
+            assert {line: text.count(line) for line in written[group] if text.count(line) != 1} == {}, path
+            assert "other branch" not in text
+
+
 @pytest.mark.parametrize("link", ["auto", "copy"])
 def test_no_line_is_lost_or_doubled(repo, serve, link):
     repo.write("AGENTS.md", SHOP)
@@ -80,9 +88,9 @@ def test_no_line_is_lost_or_doubled(repo, serve, link):
     soon(lambda: all("last one" in repo.read(path) for paths in copies.values() for path in paths))
     soon(lambda: (status := status_of(repo))["state"] != "pending" and not status["untidy"])
     assert service.stop() == 0
-    for group, paths in copies.items():
-        for path in paths:
-            text = repo.read(path)
-            assert {line: text.count(line) for line in written[group] if text.count(line) != 1} == {}, path
-            assert "other branch" not in text
-    assert status_of(repo)["state"] in ("ok", "drift")
+    assert_each_line_once(repo, copies, written)
+    # Stubs that were committed before they were tidied are left to this.
+    repo.run("sync")
+    assert_each_line_once(repo, copies, written)
+    holders = {path for path, data in repo.files().items() if isinstance(data, bytes) and b"- Note" in data}
+    assert holders == {*RULES, *(ROOT_FILES if link == "copy" else ["AGENTS.md"])}

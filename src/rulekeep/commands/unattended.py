@@ -30,6 +30,10 @@ class NotNow(Exception):
     """Git, an editor or an upgrade is at work. Nothing was changed; try again shortly."""
 
 
+class GitAtWork(NotNow):
+    """In an operation that may last, such as a merge."""
+
+
 class Missing(InputError):
     """The repo is not where it was added."""
 
@@ -66,7 +70,7 @@ def guard_against_git(root: str, check: Check) -> Check:
     """Call it before reading. The result, called before writing, insists that git has not stirred in between."""
     position = git_position(root)
     if git_is_busy(root):
-        raise NotNow
+        raise GitAtWork if git_operation(root) else NotNow
 
     def last_check() -> None:
         check()

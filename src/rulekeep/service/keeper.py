@@ -8,10 +8,10 @@ from typing import Any
 
 from rulekeep.commands import skills_service
 from rulekeep.commands.transaction import Outcome
-from rulekeep.commands.unattended import Missing, NotNow
+from rulekeep.commands.unattended import GitAtWork, Missing, NotNow
 from rulekeep.commands.upkeep import keep_up
 from rulekeep.errors import InputError
-from rulekeep.repo.git_state import git_is_busy, linked_worktrees
+from rulekeep.repo.git_state import git_is_busy, git_operation, linked_worktrees
 from rulekeep.service.agenda import Agenda
 from rulekeep.service.alarms import Alarms
 from rulekeep.service.interests import Interests, git_interests, input_interests, skill_interests, usual_interests
@@ -40,9 +40,12 @@ class Keeper:
         """Returns when the job should run again, if no event comes first. Whatever goes wrong stays with this job."""
         try:
             due_at = self._spread_skills() if job == SKILLS else self._visit(job)
-        except (NotNow, Busy):
+        except (GitAtWork, Busy):
             # A try at the skills reads every subscribed repo, and a merge in one of them can last for days.
             return self._retry_at(job, _LATEST_COSTLY_RETRY if job == SKILLS else _LATEST_RETRY)
+        except NotNow:
+            self._trying_since.pop(job, None)
+            return time.time() + _SOONEST_RETRY
         except Missing as error:
             self._watcher.watch(job, {})
             self.polled.discard(job)
@@ -93,13 +96,12 @@ class Keeper:
         return _earliest(visit.due_at, self._alarms.review(root, visit, mode, settings))
 
     def _spread_skills(self) -> float | None:
-        held_up = False
+        held_up: set[str] = set()
 
         def is_busy(root: str) -> bool:
-            nonlocal held_up
-            busy = git_is_busy(root) or self._agenda.is_mid_save(SKILLS)
-            held_up |= busy
-            return busy or not self._may_write()
+            if git_is_busy(root) or self._agenda.is_mid_save(SKILLS):
+                held_up.add(root)
+            return root in held_up
 
         if not self._watch_skills():
             return None
@@ -111,7 +113,7 @@ class Keeper:
         self._alarms.review_skills(problems, self._roster.settings)
         self._watch_skills()
         if held_up:
-            raise NotNow
+            raise GitAtWork if all(map(git_operation, held_up)) else NotNow
         return None
 
     def _watch_skills(self) -> bool:
