@@ -1,0 +1,1 @@
+"""What clients load, and what is wrong with it: Snapshot to report. No I/O."""

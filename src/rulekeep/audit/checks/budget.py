@@ -1,0 +1,52 @@
+"""Text that is over a budget, or past the size at which a client cuts it."""
+
+from collections.abc import Iterator
+
+from rulekeep.audit.context.codex import codex_documents
+from rulekeep.audit.context.items import ClientContext, Surroundings
+from rulekeep.audit.findings import Finding, counted, listed
+from rulekeep.audit.subject import Subject
+from rulekeep.model.settings import Settings
+from rulekeep.text.lines import split_lines
+
+_SCOPE_RULES = (
+    "Scope the always-on rules, with `rulekeep move PATH --to rule --paths GLOB`, and run `rulekeep migrate`."
+)
+
+
+def check_budget(subject: Subject) -> Iterator[Finding]:
+    reported: set[tuple[str, str | None]] = set()
+    for context in subject.contexts:
+        finding = _over_budget(context, subject.snapshot.settings)
+        # Most clients load the same file, and once is enough.
+        if finding and (key := (finding.code, subject.snapshot.text(finding.path))) not in reported:
+            reported.add(key)
+            yield finding
+
+
+def check_limits(subject: Subject) -> Iterator[Finding]:
+    for document in codex_documents(subject.snapshot, Surroundings()):
+        # Below a file that is cut already, there is nothing new to say.
+        if document.cut_line and document.above < document.limit:
+            lost = len(split_lines(subject.snapshot.text(document.path) or "")) - document.cut_line + 1
+            where = f", counting the files above it, when it is started in {document.folder}/" * bool(document.above)
+            message = f"Codex cuts it here, at {document.limit:,} bytes{where}. It loses {counted(lost, 'line')}."
+            way_out = "Shorten it, or the files above it." * bool(document.folder)
+            yield Finding("client-limit", document.path, document.cut_line, message, way_out)
+
+
+def _over_budget(context: ClientContext, settings: Settings) -> Finding | None:
+    size, budget = context.budgeted_size, settings.budget
+    if size.fits(budget):
+        return None
+    is_set = size.lines > (settings.max_lines or size.lines) or size.tokens > (settings.max_tokens or size.tokens)
+    items = sorted(context.budgeted, key=lambda item: -item.tokens)
+    origin = f", from {listed([item.path for item in items])}" * (len(items) > 1)
+    message = (
+        f"{context.client.title} loads {counted(size.lines, 'line')} and about {counted(size.tokens, 'token')} in "
+        f"every request{origin}. "
+        f"The budget is {counted(budget.lines, 'line')} and {counted(budget.tokens, 'token')}."
+    )
+    mostly_rules = 2 * sum(item.tokens for item in items if item.kind == "rule") > size.tokens
+    code = "over-budget" if is_set else "over-default-budget"
+    return Finding(code, items[0].path, 1, message, _SCOPE_RULES * mostly_rules)

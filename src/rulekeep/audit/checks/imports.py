@@ -1,0 +1,108 @@
+"""Imports that fail, go round, go too deep, or load earlier than their author thinks."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+
+from rulekeep.audit.context.claude import claude_files
+from rulekeep.audit.context.gemini import gemini_files
+from rulekeep.audit.context.items import Surroundings
+from rulekeep.audit.findings import Finding, LineNumbers
+from rulekeep.audit.imports import CLAUDE_IMPORTS, GEMINI_IMPORTS, Dialect, Import, is_utf16
+from rulekeep.audit.strict_header import claude_globs
+from rulekeep.audit.subject import Subject
+from rulekeep.text.links import locate, relative_path
+from rulekeep.text.tokens import estimate_tokens
+
+_DOCUMENTS = (".md", ".mdc", ".mdx", ".markdown", ".txt", ".rst")
+_SUFFIX = re.compile(r"\w\.[A-Za-z]\w{0,7}$")
+_PUNCTUATION = ".,;:!?)\"'*"
+_BULLET = re.compile(r"[ \t]*+(?:[-*+] ++)?")
+_LOOKED_AROUND = 40
+
+
+def check_imports(subject: Subject) -> Iterator[Finding]:
+    snapshot = subject.snapshot
+    scoped = {
+        snapshot.resolve(path) for folder, path, text in subject.claude_rules() if not folder and claude_globs(text)
+    }
+    numbers: dict[str, LineNumbers] = {}
+    reported: set[tuple[str, int]] = set()
+    for dialect, load in ((CLAUDE_IMPORTS, claude_files), (GEMINI_IMPORTS, gemini_files)):
+        items, imports = load(snapshot, Surroundings())
+        reached = {item.path for item in items}
+        for each in imports:
+            if (each.importer, each.reference.start) in reported or (each.state == "too-deep" and each.path in reached):
+                continue
+            if fault := _fault(subject, each, dialect) or _early(subject, each, each.importer in scoped):
+                reported.add((each.importer, each.reference.start))
+                lines = numbers.setdefault(each.importer, LineNumbers(snapshot.text(each.importer) or ""))
+                yield Finding(fault[0], each.importer, lines.at(each.reference.start), fault[1], fault[2])
+
+
+def _fault(subject: Subject, each: Import, dialect: Dialect) -> tuple[str, str, str] | None:
+    """The code, the message and the way out."""
+    written = "@" + each.reference.target
+    if each.state == "circular":
+        # A file that names itself in a sentence means no import, and Claude Code does nothing about it.
+        if each.path == each.importer and not _stands_alone(subject, each):
+            return None
+        return "circular-import", f"{written} leads back to {each.path}, which is being imported already.", ""
+    if each.state == "too-deep":
+        return "deep-import", f"{written} is past the {dialect.hops} hops that {dialect.title} follows.", ""
+    if each.state == "missing" and not subject.may_exist(each.path):
+        return _missing(subject, each, dialect)
+    if each.state == "skipped" and not subject.snapshot.is_folder(each.path):
+        if is_utf16(subject.snapshot, each.path):
+            return "broken-import", f"{written} is saved as UTF-16, which clients do not read.", "Save it as UTF-8."
+        suffix = posixpath.splitext(each.path)[1]
+        if suffix in dialect.skipped_suffixes and (suffix in _DOCUMENTS or _stands_alone(subject, each)):
+            way_out = "Put the text in an .md file, or name the file in backticks."
+            return "broken-import", f"{written} does not load: {dialect.title} imports no {suffix} file.", way_out
+    return None
+
+
+def _missing(subject: Subject, each: Import, dialect: Dialect) -> tuple[str, str, str] | None:
+    target, folder = each.reference.target, posixpath.dirname(each.importer)
+    bare = target.rstrip(_PUNCTUATION)
+    if dialect is GEMINI_IMPORTS and bare != target and subject.snapshot.exists(locate(bare, folder)):
+        message = f"Gemini CLI takes the punctuation in @{target} for a part of the name."
+        return "mention-as-import", message, "Put a space after the path, or the path in backticks."
+    if _means_a_file(subject, bare, folder):
+        from_root = locate(bare, "")
+        exists = folder and subject.snapshot.exists(from_root)
+        way_out = f"Imports count from the importing file: write @{relative_path(from_root, folder)}." if exists else ""
+        return "broken-import", f"@{bare} does not load: there is no {locate(bare, folder)}.", way_out
+    if dialect is GEMINI_IMPORTS:
+        return "mention-as-import", f"Gemini CLI replaces @{target} with an error.", ""
+    return None
+
+
+def _means_a_file(subject: Subject, target: str, folder: str) -> bool:
+    """As against a package, a decorator or a person: `@types/node`, `@pytest.fixture`, `@ann`."""
+    if target.endswith("/") or "..." in target:
+        return False
+    if target.startswith(("./", "../")) or target.lower().endswith(_DOCUMENTS):
+        return True
+    if not _SUFFIX.search(target):
+        return False
+    top = target.partition("/")[0]
+    return (
+        target.endswith((".json", ".yaml", ".yml", ".toml"))
+        if top == target
+        else any(subject.snapshot.is_folder(locate(top, each)) for each in (folder, ""))
+    )
+
+
+def _early(subject: Subject, each: Import, in_scoped_rule: bool) -> tuple[str, str, str] | None:
+    text = subject.snapshot.text(each.path) or ""
+    if not in_scoped_rule or each.state != "loads" or claude_globs(text):
+        return None
+    tokens = estimate_tokens(text)
+    return "import-in-scoped-rule", f"@{each.reference.target} puts about {tokens:,} tokens into every request.", ""
+
+
+def _stands_alone(subject: Subject, each: Import) -> bool:
+    text, (_, start, end) = subject.snapshot.text(each.importer) or "", each.reference
+    before = text[max(0, start - _LOOKED_AROUND) : start - 1].rpartition("\n")[2]
+    return bool(_BULLET.fullmatch(before)) and not text[end : end + _LOOKED_AROUND].partition("\n")[0].strip()

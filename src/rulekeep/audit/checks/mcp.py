@@ -1,0 +1,75 @@
+"""Entries of .mcp.json that Claude Code skips, and too many servers."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from itertools import islice
+from typing import Any
+
+from rulekeep.audit import places
+from rulekeep.audit.checks.secrets import secrets_in
+from rulekeep.audit.client_settings import table
+from rulekeep.audit.findings import MOST_IN_ONE_FILE, Finding, line_of
+from rulekeep.audit.servers import NO_TYPE, TOKENS_WITH_TOOL_SEARCH, TOKENS_WITHOUT_TOOL_SEARCH, why_skipped
+from rulekeep.audit.subject import Subject
+
+MAX_SERVERS = 5
+_PATH = places.CLAUDE_MCP
+_URL_KEY = re.compile(r'(?<=[{,])(\s*+)"url"\s*+:\s*+("(?:[^"\\\n]|\\.)*+")')
+
+
+def check_mcp(subject: Subject) -> Iterator[Finding]:
+    if (text := subject.snapshot.text(_PATH) or "").strip():
+        yield from _skipped(subject, text)
+    for context in subject.contexts:
+        if (count := len(context.servers)) > MAX_SERVERS:
+            cost = f"roughly {count * TOKENS_WITHOUT_TOOL_SEARCH:,} tokens in every request"
+            searched = f", or {count * TOKENS_WITH_TOOL_SEARCH:,} with tool search" * (context.tool_search is not None)
+            yield Finding("many-mcp-servers", context.servers[0].path, 1, f"Its {count} servers cost {cost}{searched}.")
+
+
+def _skipped(subject: Subject, text: str) -> Iterator[Finding]:
+    try:
+        settings = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        message = "It is not valid JSON, so Claude Code starts none of its servers."
+        way_out = "Correct that line. JSON has no comments and no comma after the last item."
+        yield Finding("mcp-skipped", _PATH, getattr(error, "lineno", 1), message, way_out)
+        return
+    if settings != {} and not isinstance(table(settings).get("mcpServers"), dict):
+        yield Finding(
+            "mcp-skipped", _PATH, 1, 'It has no object "mcpServers", so Claude Code starts none of its servers.'
+        )
+    faults = {name: why for name, entry in table(settings, "mcpServers").items() if (why := why_skipped(entry))}
+    # A fix to a file with a secret would put the secret into a diff, and into the journal.
+    can_fix = NO_TYPE in faults.values() and not any(secrets_in(subject.snapshot, _PATH))
+    typed = subject.with_text(_PATH, _with_types(text, settings)) if can_fix else None
+    for name, why in islice(faults.items(), MOST_IN_ONE_FILE):
+        line = line_of(text, json.dumps(name, ensure_ascii=False))
+        way_out, repaired = ('Add "type": "http", or "sse".', typed) if why == NO_TYPE else ("", None)
+        yield Finding(
+            "mcp-skipped", _PATH, line, f"The server {name} {why}, so Claude Code skips it.", way_out, repaired
+        )
+
+
+def _with_types(text: str, settings: Mapping[str, Any]) -> str | None:
+    """A type spliced in before each such URL. None unless that is all that changes."""
+    servers = settings["mcpServers"]
+    untyped = {name: entry for name, entry in servers.items() if why_skipped(entry) == NO_TYPE}
+    urls = {entry["url"] for entry in untyped.values() if isinstance(entry["url"], str)}
+
+    def typed(match: re.Match[str]) -> str:
+        url = json.loads(match[2])
+        gap = "" if match[1] else " "
+        return f'{match[1]}"type": "{_type_of(url)}",{gap}{match[0]}' if url in urls else match[0]
+
+    expected = servers | {name: entry | {"type": _type_of(str(entry["url"]))} for name, entry in untyped.items()}
+    try:
+        repaired = _URL_KEY.sub(typed, text)
+        return repaired if json.loads(repaired) == {**settings, "mcpServers": expected} else None
+    except ValueError:
+        return None
+
+
+def _type_of(url: str) -> str:
+    return "ws" if url.startswith("ws") else "sse" if url.partition("?")[0].rstrip("/").endswith("/sse") else "http"

@@ -1,0 +1,122 @@
+"""Rule headers that a client reads otherwise than their author meant."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from rulekeep.audit.checks.header_repairs import header_first, requoted, with_paths
+from rulekeep.audit.findings import Finding, line_of
+from rulekeep.audit.strict_header import claude_globs, strict_header
+from rulekeep.audit.subject import Subject
+from rulekeep.clients.known import CLAUDE, RULE_FOLDERS
+from rulekeep.errors import InputError
+from rulekeep.model.rules import parse_rule, rule_paths
+from rulekeep.text.globs import expand_braces, split_globs
+from rulekeep.text.header import is_true, read_header
+
+EVERYTHING = frozenset({"**", "**/*", "**/**", "*", "/**", "/**/*", "**/*.*"})
+# What guides and other clients call the key, in lower case.
+_SCOPE_KEYS = ("paths", "path", "globs", "glob", "applyto", "filematchpattern")
+_LATE_HEADER = re.compile(
+    rf"(?im)^---[ \t]*+\n(?:[\w-]++:.*\n){{0,5}}?(?:{'|'.join(_SCOPE_KEYS)}|alwaysApply|trigger|inclusion):"
+)
+_LATE_LINES = 12
+_ALWAYS = "so Claude Code loads this rule in every request"
+
+
+def check_rules(subject: Subject) -> Iterator[Finding]:
+    for folder, path, text in subject.claude_rules():
+        yield from _unreadable(path, text) or _claude_rule(subject, folder, path, text)
+    for folder, client in RULE_FOLDERS.items():
+        for path in rule_paths(subject.snapshot, folder) if client != CLAUDE else ():
+            text = subject.snapshot.text(path) or ""
+            yield from _unreadable(path, text) or _other_rule(subject, folder, path, text)
+
+
+def _unreadable(path: str, text: str) -> list[Finding]:
+    try:
+        expand_braces(_scope(read_header(text, path))[1], path)
+    except InputError as error:
+        return [Finding("bad-header", path, 1, f"{error.cause[0].upper()}{error.cause[1:]}.", error.way_out)]
+    return []
+
+
+def _claude_rule(subject: Subject, folder: str, path: str, text: str) -> Iterator[Finding]:
+    def always_on(line: int, cause: str, repaired: str | None, way_out: str = "") -> Finding:
+        return Finding("always-on-rule", path, line, f"{cause}, {_ALWAYS}.", way_out, subject.with_text(path, repaired))
+
+    if line := _late_header(text):
+        moved = header_first(text, line)
+        if moved is None or _is_scoped(_fields(moved)):
+            yield always_on(line, "The header is not on the first line", moved, "Move what is above it to below it.")
+        return
+    fields = read_header(text, path)
+    key, globs = _scope(fields)
+    line, seen = line_of(text, f"\n{key}"), claude_globs(text)
+    if not key or (seen and not seen[0].startswith("[")) or (seen and list(seen) == globs):
+        return
+    if not globs and key == "paths":
+        yield always_on(line, "Its list of paths is empty", None, "List its globs, or remove the key.")
+    if not globs or not _is_scoped(fields):
+        return
+    # A fix that would leave the rule loading for no file at all needs a person.
+    repaired = (
+        with_paths(text, key, globs, keep_key=_is_shared(subject, path)) if subject.matches(globs, folder) else None
+    )
+    if seen:
+        message = "The brackets hold a glob without quotes, so Claude Code takes the whole list for one glob."
+        yield Finding("bad-header", path, line, message, "Quote each glob.", subject.with_text(path, repaired))
+    elif key != "paths":
+        yield always_on(line, f"Its globs are under `{key}:` and not `paths:`", repaired, "Rename the key to `paths:`.")
+    elif strict_header(text).broken:
+        yield always_on(line, "The header is not valid YAML", repaired and requoted(repaired))
+    else:
+        yield always_on(line, "The header is cut short by a `---` inside it, or is not read", None)
+
+
+def _other_rule(subject: Subject, folder: str, path: str, text: str) -> Iterator[Finding]:
+    rule = parse_rule(path, folder, text)
+    if line := _late_header(text):
+        message = f"The header is not on the first line, so {rule.client.title} does not see it."
+        repaired = subject.with_text(path, header_first(text, line))
+        yield Finding("bad-header", path, line, message, "Move what is above it to below it.", repaired)
+        return
+    key, globs = _scope(rule.fields)
+    wanted = rule.format.globs_key
+    if globs and not rule.globs and _is_scoped(rule.fields) and rule.format.mode_key not in rule.fields:
+        effect = "in every request" if rule.loading == "always" else "for no file"
+        message = f"Its globs are under `{key}:` and not `{wanted}:`, so {rule.client.title} loads it {effect}."
+        code = "always-on-rule" if rule.loading == "always" else "bad-header"
+        yield Finding(code, path, line_of(text, f"\n{key}"), message, f"Rename the key to `{wanted}:`.")
+
+
+def _scope(fields: Mapping[str, Any]) -> tuple[str, list[str]]:
+    """The key under which the author put globs, and those globs."""
+    keys = sorted((key for key in fields if key.lower() in _SCOPE_KEYS), key=lambda key: key != "paths")
+    found = [(key, [glob for glob in split_globs(fields[key]) if glob not in ("null", "~")]) for key in keys]
+    return next((each for each in found if each[1]), found[0] if found else ("", []))
+
+
+def _is_scoped(fields: Mapping[str, Any]) -> bool:
+    key, globs = _scope(fields)
+    return bool(globs) and EVERYTHING.isdisjoint(globs) and (key == "paths" or not is_true(fields.get("alwaysApply")))
+
+
+def _fields(text: str) -> Mapping[str, Any]:
+    try:
+        return read_header(text, "")
+    except InputError:
+        return {}
+
+
+def _late_header(text: str) -> int:
+    """The line on which a header begins below the first, or 0. One in a code block is an example."""
+    head: Sequence[str] = text.split("\n", 2 * _LATE_LINES)[: 2 * _LATE_LINES]
+    match = None if text.startswith("---") else _LATE_HEADER.search("\n".join(head))
+    above = text[: match.start()] if match else ""
+    return above.count("\n") + 1 if match and above.count("\n") < _LATE_LINES and "```" not in above else 0
+
+
+def _is_shared(subject: Subject, path: str) -> bool:
+    """Whether another client reads this very file, and needs its own key."""
+    return subject.snapshot.resolve(path) in subject.other_clients_rules

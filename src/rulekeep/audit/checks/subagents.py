@@ -1,0 +1,54 @@
+"""Claude Code's subagents and slash commands."""
+
+import shlex
+from collections.abc import Iterator
+
+from rulekeep.audit import places
+from rulekeep.audit.checks.header_repairs import requoted
+from rulekeep.audit.context.files import files_below
+from rulekeep.audit.findings import Finding, line_of, listed
+from rulekeep.audit.strict_header import strict_header, text_field
+from rulekeep.audit.subject import Subject
+from rulekeep.clients.known import CLAUDE_COMMANDS, CLAUDE_SKILLS
+from rulekeep.model.skills import skill_names
+from rulekeep.text.globs import split_globs
+from rulekeep.text.header import is_unclosed, split_header
+
+
+def check_subagents(subject: Subject) -> Iterator[Finding]:
+    snapshot = subject.snapshot
+    known = {*skill_names(snapshot, CLAUDE_SKILLS), *(text_field(skill.fields, "name") for skill in subject.skills)}
+    known |= {path.rpartition("/")[2].removesuffix(".md") for path in files_below(snapshot, CLAUDE_COMMANDS, ".md")}
+    for path in files_below(snapshot, places.CLAUDE_AGENTS, ".md"):
+        text = snapshot.text(path) or ""
+        fields, _, broken = strict_header(text)
+        if is_unclosed(text) or (broken and split_header(text).header):
+            fault = "is never closed" if is_unclosed(text) else "is not valid YAML"
+            message = f"The header {fault}, so Claude Code does not load this subagent."
+            yield Finding(
+                "bad-header", path, 1, message, repaired=subject.with_text(path, (broken and requoted(text)) or None)
+            )
+        elif len(lacking := [key for key in ("name", "description") if not text_field(fields, key)]) == 1:
+            # With neither, it is a note that lies among the subagents.
+            message = f"The header has no {lacking[0]}, so Claude Code does not load this subagent."
+            yield Finding("bad-header", path, 1, message, f"Add `{lacking[0]}:` to it.")
+        # A name with a colon is a plugin's.
+        if missing := [name for name in split_globs(fields.get("skills")) if name not in known and ":" not in name]:
+            message = f"It lists {listed(missing)}, which {CLAUDE_SKILLS} does not have."
+            yield Finding("subagent-missing-skill", path, line_of(text, "\nskills"), message)
+
+
+def check_commands(subject: Subject) -> Iterator[Finding]:
+    skills = set(skill_names(subject.snapshot, CLAUDE_SKILLS))
+    for path in files_below(subject.snapshot, CLAUDE_COMMANDS, ".md"):
+        name = path[len(CLAUDE_COMMANDS) + 1 : -len(".md")].replace("/", ":")
+        text = subject.snapshot.text(path) or ""
+        if not text.strip() or name.lower().endswith("readme"):
+            continue
+        if name in skills and (hiding := subject.snapshot.text(f"{CLAUDE_SKILLS}/{name}/SKILL.md")):
+            if hiding != text:
+                message = f"The skill {name} has taken the place of /{name} already."
+                yield Finding("command-could-be-skill", path, 1, message, "Remove this file, or rename it.")
+        else:
+            way_out = f"Run `rulekeep move {shlex.quote(path)} --to skill`."
+            yield Finding("command-could-be-skill", path, 1, f"/{name} works only in Claude Code.", way_out)

@@ -1,0 +1,141 @@
+"""Every code that `check` can report. Codes are frozen; docs/check.md has the same table, and a test compares them."""
+
+from typing import Literal, NamedTuple
+
+Severity = Literal["error", "advice"]
+
+
+class Code(NamedTuple):
+    severity: Severity
+    reason: str
+    fix: str
+
+
+def _error(reason: str, fix: str) -> Code:
+    return Code("error", reason, fix)
+
+
+def _advice(reason: str, fix: str) -> Code:
+    return Code("advice", reason, fix)
+
+
+CODES = {
+    "drift": _error(
+        "Files that should say the same differ, so clients get different instructions.",
+        "Run `rulekeep sync`, or apply the patch that `check` prints.",
+    ),
+    "conflict": _error(
+        "Two files changed the same lines, or are two different documents.", "Choose with `rulekeep resolve`."
+    ),
+    "halt": _error(
+        "The source or a rules folder is gone, or a file holds git's conflict markers.",
+        "Put it back, or finish the merge.",
+    ),
+    "over-budget": _error(
+        "The text in every request is over the budget that `.rulekeep.toml` sets.",
+        "Run `rulekeep migrate`, or raise the budget.",
+    ),
+    "client-limit": _error(
+        "A client cuts or skips the file: Codex at 32 KiB, Claude Code at 4 MiB.", "Run `rulekeep migrate`."
+    ),
+    "broken-link": _error(
+        "A symlink leads nowhere, or a Markdown link names an instruction file that is not there.",
+        "Point it at a file that exists, or remove it.",
+    ),
+    "broken-import": _error(
+        "An `@import` names a file that is not there, or that the client does not import.",
+        "Correct the path, which counts from the importing file. Put a mere mention in backticks.",
+    ),
+    "circular-import": _error("A file imports one that is importing it.", "Remove one of the imports."),
+    "deep-import": _error(
+        "An import lies past the client's last hop: four for Claude Code, five for Gemini CLI.",
+        "Import it from a file nearer the root file.",
+    ),
+    "bad-header": _error(
+        "The client cannot parse the header, or does not find its key there.",
+        "Start the file with `---`, close the header with `---`, and quote values that hold `*`, `{` or `: `.",
+    ),
+    "always-on-rule": _error(
+        "A rule that is written for some files loads in every request.",
+        "List its globs, in quotes, under `paths:` in a header on the first line.",
+    ),
+    "not-loaded": _error(
+        "The client does not see the file, because of its name, place or encoding.",
+        "Rename it, move it or save it as UTF-8, as the message says.",
+    ),
+    "invalid-skill": _error(
+        "A skill breaks the Agent Skills specification, so some clients and uploads reject it.",
+        "Give it a `description`, and a `name` that is its folder's: lowercase letters, digits and hyphens.",
+    ),
+    "mcp-skipped": _error(
+        "Claude Code skips an entry of `.mcp.json`, or the whole file.",
+        'Put each server under "mcpServers", with a "command", or with a "type" and a "url".',
+    ),
+    "secret": _error(
+        "Settings that git shares hold a literal key, token or password.",
+        "Revoke it, and refer to an environment variable such as `${API_KEY}`.",
+    ),
+    "not-synced": _advice(
+        "Nothing differs, but some clients lack files that a sync would set up.", "Run `rulekeep sync`."
+    ),
+    "over-default-budget": _advice(
+        "The text in every request is over 200 lines or 2,500 tokens.", "Run `rulekeep migrate`."
+    ),
+    "import-in-scoped-rule": _advice(
+        "An import loads at start-up, whatever the rule's paths.",
+        "Move the text into the rule, or name the file in backticks.",
+    ),
+    "mention-as-import": _advice(
+        "Gemini CLI takes a bare `@word` for an import, and puts an error in its place.", "Put it in backticks."
+    ),
+    "unportable-link": _advice(
+        "A symlink works only on some machines: it leaves the repo, or git checked it out as a plain file.",
+        "Keep the file in the repo, and use `rulekeep sync --link copy` where symlinks do not work.",
+    ),
+    "glob-matches-nothing": _advice(
+        "No file matches the glob, so it never loads the rule.", "Correct the glob, or remove it."
+    ),
+    "glob-matches-everything": _advice(
+        "Every file matches the glob, so the rule is in nearly every request.",
+        "Narrow the glob, or remove it to say that the rule is always on.",
+    ),
+    "stale-path": _advice("The text names a path that is not in the repo.", "Correct the path, or remove the line."),
+    "loaded-twice": _advice("A client loads the same text from two files.", "Keep it in one of them."),
+    "skill-no-when": _advice(
+        "A model picks a skill by its description, and this one does not say when to use it.",
+        'Add a sentence that starts with "Use when".',
+    ),
+    "skill-similar": _advice(
+        "Two skills have nearly the same description, so a model cannot choose between them.",
+        "Say what sets each apart, or join them.",
+    ),
+    "skill-too-long": _advice(
+        "After compaction, Claude Code keeps only the first 5,000 tokens of a skill.",
+        "Move the details to files in `references/`, and link to them.",
+    ),
+    "skill-extra-keys": _advice(
+        "Packaging and upload reject a skill with keys outside the specification.",
+        "Move them under `metadata`. If the skill is only for Claude Code, turn this code off.",
+    ),
+    "skill-unlisted": _advice(
+        "A skill is empty, or is saved in a way for which Codex leaves it out.",
+        "Write it, and save `SKILL.md` as a real file in UTF-8 without a byte order mark.",
+    ),
+    "subagent-missing-skill": _advice(
+        "A subagent lists a skill that the repo does not have.", "Add the skill, or take it off the list."
+    ),
+    "hook-missing-script": _advice(
+        "A hook runs a script that is not in the repo.", "Correct the path, or remove the hook."
+    ),
+    "command-could-be-skill": _advice(
+        "Only Claude Code reads a slash command. As a skill it would serve every client.",
+        "Run `rulekeep move PATH --to skill`.",
+    ),
+    "many-mcp-servers": _advice(
+        "There are more than five MCP servers, and each costs tokens in every request.",
+        "Leave those that only some people need to their own settings.",
+    ),
+    "local-not-ignored": _advice(
+        "`CLAUDE.local.md` is private, but git does not ignore it.", "Add it to `.gitignore`."
+    ),
+}

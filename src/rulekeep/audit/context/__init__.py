@@ -1,0 +1,1 @@
+"""What each client loads, and when."""

@@ -1,0 +1,107 @@
+import argparse
+from itertools import groupby
+
+from rulekeep.audit.findings import Finding
+from rulekeep.cli.check_formats import annotation, finding_json, sarif
+from rulekeep.cli.options import add_folder
+from rulekeep.cli.outcome import outcome_json, say_changes, say_closing, say_diff
+from rulekeep.cli.terminal import count, say, say_json, styled, width
+from rulekeep.commands.check import CheckReport, check, fix
+from rulekeep.errors import InputError
+from rulekeep.repo.roots import find_repo
+
+EXAMPLES = """\
+rulekeep check                    this repo; exits 1 if there is an error
+rulekeep check --fix              apply the safe fixes; `rulekeep undo` takes them back
+rulekeep check --format github    annotations for a pull request
+rulekeep check --format sarif     for code scanning
+"""
+_LISTED_ADVICE = 5
+_PATCH_LINES_ON_A_TERMINAL = 60
+_PATCH_STYLES = {"+": "green", "-": "red", "@": "cyan"}
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_folder(parser)
+    parser.add_argument("--format", choices=("text", "json", "github", "sarif"), default="text", help="default: text")
+    parser.add_argument("--json", dest="format", action="store_const", const="json", help="the same as --format json")
+    parser.add_argument("--fix", action="store_true", help="apply the safe fixes, and sync")
+    parser.add_argument("--dry-run", action="store_true", help="with --fix: print the diff and change nothing")
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.dry_run and not args.fix:
+        raise InputError("--dry-run", "means something only with --fix", "Add --fix, or leave it out.")
+    root = find_repo(args.folder)
+    outcome = fix(root, dry_run=args.dry_run) if args.fix else None
+    report = outcome.report if outcome else check(root)
+    if args.format == "json":
+        fields = {"findings": [finding_json(each) for each in report.findings], "patch": report.patch or None}
+        say_json((outcome_json(outcome) if outcome else {"root": root}) | fields)
+    elif args.format == "sarif":
+        say_json(sarif(report.findings))
+    elif args.format == "github":
+        for finding in report.findings:
+            say(annotation(finding))
+        _say_fenced_patch(report.patch)
+        say(_summary(report))
+    else:
+        if outcome and outcome.plan.changes:
+            say_diff(outcome)
+            say_changes(outcome)
+            say_closing(outcome)
+            say()
+        _say_report(report)
+    return 1 if report.errors else 0
+
+
+def _say_report(report: CheckReport) -> None:
+    for code, group in groupby(report.findings, lambda finding: finding.code):
+        findings = list(group)
+        shown = findings if findings[0].severity == "error" else findings[:_LISTED_ADVICE]
+        for finding, following in zip(shown, [*shown[1:], None], strict=True):
+            _say_finding(finding, with_fix=following is None or following.fix != finding.fix)
+        if len(shown) < len(findings):
+            say(styled(f"  and {len(findings) - len(shown):,} more of {code}; --json lists them all", "dim"))
+        say()
+    if width() and report.patch.count("\n") > _PATCH_LINES_ON_A_TERMINAL:
+        say("A patch ends the drift. It is long, so it is printed only into a pipe: `rulekeep check | git apply`.\n")
+    elif report.patch:
+        say("Without rulekeep, `git apply` takes this patch, which ends the drift:\n")
+        _say_patch(report.patch)
+        say()
+    say(_summary(report))
+
+
+def _say_finding(finding: Finding, *, with_fix: bool) -> None:
+    label = styled(finding.severity, "red" if finding.severity == "error" else "yellow")
+    place = styled(f"{finding.path}:{finding.line}".replace("\n", " "), "bold")
+    say(label, ": ", place, ": ", finding.message.replace("\n", " "), styled(f" [{finding.code}]", "dim"))
+    for line in finding.fix.split("\n") if with_fix else ():
+        say("  ", line)
+
+
+def _say_patch(patch: str) -> None:
+    for line in patch.split("\n")[:-1]:
+        text, style = line.removesuffix("\r"), _PATCH_STYLES.get(line[:1])
+        say(styled(text, style) if style else text, end=line[len(text) :] + "\n")  # a CRLF file's patch needs its ends
+
+
+def _say_fenced_patch(patch: str) -> None:
+    """In a workflow's log, where a line of the repo's text must not be taken for a command."""
+    if patch:
+        import secrets
+
+        token = secrets.token_hex(16)
+        say(f"::group::A patch for `git apply` that ends the drift\n::stop-commands::{token}")
+        _say_patch(patch)
+        say(f"::{token}::\n::endgroup::")
+
+
+def _summary(report: CheckReport) -> str:
+    if not report.findings:
+        return "Nothing to report."
+    advice = len(report.findings) - report.errors
+    fixable = sum(finding.fixable for finding in report.findings)
+    summary = f"{count(report.errors, 'error')}, {count(advice, 'piece')} of advice."
+    return summary + f" `rulekeep check --fix` puts {fixable:,} right." * bool(fixable)

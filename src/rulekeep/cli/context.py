@@ -1,0 +1,141 @@
+import argparse
+from collections.abc import Sequence
+
+from rulekeep.audit.context.items import ClientContext, Item
+from rulekeep.audit.servers import TOKENS_WITH_TOOL_SEARCH, TOKENS_WITHOUT_TOOL_SEARCH
+from rulekeep.cli.context_rows import ESTIMATES, mcp_remark, rows_of
+from rulekeep.cli.options import add_folder, add_json
+from rulekeep.cli.terminal import bar, count, error_json, say, say_error, say_json, say_table, short_path, styled
+from rulekeep.commands.context import ContextReport, context, ranked, save_page, saving
+from rulekeep.errors import InputError
+from rulekeep.model.settings import Budget, client_names
+from rulekeep.repo.roots import find_repo
+
+EXAMPLES = """\
+rulekeep context                        each client in use
+rulekeep context --client claude        one client, with every item
+rulekeep context --file src/api/app.py  what loads when the agent opens this file, and why
+rulekeep context --all                  the added repos, costliest first
+rulekeep context --html context.html    a page with a treemap, and what migrate would save
+"""
+_LISTED_ROWS = 8
+_BAR_SIZE = 12
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_folder(parser)
+    parser.add_argument("--client", metavar="NAME", help="only this client, in use or not, such as claude or codex")
+    parser.add_argument("--file", metavar="PATH", help="what loads when the agent opens this file")
+    parser.add_argument("--all", action="store_true", help="rank the added repos")
+    parser.add_argument("--html", metavar="FILE", help="write one self-contained page")
+    add_json(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    names = client_names(args.client.split(","), "--client") if args.client else ()
+    if args.all:
+        if args.folder or args.file or args.html:
+            raise InputError("--all", "does not go with a DIR, --file or --html", "Give it alone, or with --client.")
+        return _rank(names, as_json=args.json)
+    report = context(find_repo(args.folder), names, args.file)
+    if args.html:
+        from rulekeep.cli.context_page import page
+
+        save_page(args.html, page(report, saving(report.root)))
+    if args.json:
+        say_json(_report_json(report))
+    elif args.html:
+        say(f"Wrote {args.html}. Open it in a browser.")
+    else:
+        for each in report.clients:
+            _say_client(each, report, in_full=bool(names))
+        say(styled(ESTIMATES, "dim"))
+    return 0
+
+
+def _say_client(each: ClientContext, report: ContextReport, *, in_full: bool) -> None:
+    later = [item for item in each.items if item.loads != "always"]
+    added = f", and {sum(item.tokens for item in later):,} more for {report.file}" if report.file else ""
+    say(styled(each.client.title, "bold"), f": about {count(each.startup_tokens, 'token')} in every request{added}")
+    if each.budgeted:
+        size, budget = each.budgeted_size, report.budget
+        amounts = f"{size.tokens:,} of {budget.tokens:,} tokens, {size.lines:,} of {budget.lines:,} lines"
+        say("  ", _budget_bar(each, budget), f"  this repo's instructions: {amounts}")
+    _say_items("At start-up", each.startup, report.budget, in_full=in_full, fold=not in_full or bool(report.file))
+    title = f"When it opens {report.file}" if report.file else "On demand"
+    _say_items(title, later, report.budget, in_full=in_full or bool(report.file), fold=not (in_full or report.file))
+    if remark := mcp_remark(each):
+        say("\n  ", remark)
+    for at, note in enumerate(each.notes):
+        say("\n" * (not at), "  ", styled("note: ", "cyan"), note)
+    say()
+
+
+def _say_items(title: str, items: list[Item], budget: Budget, *, in_full: bool, fold: bool) -> None:
+    rows = rows_of(items, fold=fold, most=None if in_full else _LISTED_ROWS)
+    if rows:
+        say()
+        cells = [(row.label, f"{row.tokens:,}", bar(row.tokens, budget.tokens, _BAR_SIZE), row.why) for row in rows]
+        say_table(cells, heading=(title, "Tokens", "Of budget", "Why"), right=(1,))
+
+
+def _budget_bar(each: ClientContext, budget: Budget) -> str:
+    share = each.share_of(budget)
+    return styled(f"{bar(share, 1)} {share:.0%}", "red" if share > 1 else "green")
+
+
+def _rank(names: Sequence[str], *, as_json: bool) -> int:
+    reports, errors = ranked(names)
+    if as_json:
+        failed = [{"root": root, "error": error_json(error)} for root, error in errors.items()]
+        say_json(
+            {
+                "repos": [
+                    *({**_report_json(each), "startup_tokens": each.costliest.startup_tokens} for each in reports),
+                    *failed,
+                ]
+            }
+        )
+    elif reports:
+        rows = [
+            (short_path(each.root), f"{top.startup_tokens:,}", top.client.title, _budget_bar(top, each.budget))
+            for each, top in ((each, each.costliest) for each in reports)
+        ]
+        say_table(rows, heading=("Repo", "Tokens", "Costliest client", "Its instructions, of the budget"), right=(1,))
+        say("\n", styled(ESTIMATES, "dim"))
+    elif not errors:
+        say("No repo has been added. `rulekeep add DIR` adds one.")
+    for root, error in () if as_json else errors.items():
+        say_error(InputError(short_path(root), str(error).removeprefix(root + ": "), error.way_out))
+    return 1 if errors else 0
+
+
+def _report_json(report: ContextReport) -> dict[str, object]:
+    return {
+        "root": report.root,
+        "file": report.file,
+        "budget": {"lines": report.budget.lines, "tokens": report.budget.tokens},
+        "clients": {each.client.name: _client_json(each, report.budget) for each in report.clients},
+    }
+
+
+def _client_json(each: ClientContext, budget: Budget) -> dict[str, object]:
+    servers = len(each.servers)
+    searched = None if each.tool_search is None else servers * TOKENS_WITH_TOOL_SEARCH
+    return {
+        "startup_tokens": each.startup_tokens,
+        "instructions": each.budgeted_size._asdict(),
+        "over_budget": not each.budgeted_size.fits(budget),
+        "mcp": {
+            "servers": servers,
+            "tool_search": each.tool_search,
+            "tokens_with_tool_search": searched,
+            "tokens_without_tool_search": servers * TOKENS_WITHOUT_TOOL_SEARCH,
+        },
+        "items": [
+            {key: getattr(item, key) for key in ("path", "tokens", "loads", "kind", "scope", "why")}
+            | {"name": item.name or None}
+            for item in each.items
+        ],
+        "notes": each.notes,
+    }

@@ -1,0 +1,104 @@
+"""`context`: for one repo, for one file in it, and for every added repo."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from rulekeep.audit.context.items import ClientContext
+from rulekeep.audit.context.report import contexts, for_file
+from rulekeep.errors import InputError
+from rulekeep.model.entries import File
+from rulekeep.model.loading import Size
+from rulekeep.model.memory import Memory
+from rulekeep.model.settings import Budget
+from rulekeep.repo.audit_inputs import read_for_audit
+from rulekeep.repo.files import read_entry
+from rulekeep.repo.roots import find_repo
+from rulekeep.repo.surroundings import read_surroundings
+from rulekeep.store.private import write_private
+
+
+@dataclass(frozen=True)
+class ContextReport:
+    root: str
+    budget: Budget
+    clients: tuple[ClientContext, ...]
+    file: str | None = None
+
+    @property
+    def costliest(self) -> ClientContext:
+        return max(self.clients, key=lambda each: each.startup_tokens)
+
+
+class Move(NamedTuple):
+    title: str
+    destination: str
+    tokens: int
+
+
+class Saving(NamedTuple):
+    """What `migrate` would do, or why it cannot."""
+
+    before: Size = Size(0, 0)
+    after: Size = Size(0, 0)
+    moves: tuple[Move, ...] = ()
+    obstacle: str = ""
+
+
+def context(root: str, names: Sequence[str] = (), file: str | None = None) -> ContextReport:
+    snapshot = read_for_audit(root, Memory()).snapshot
+    found = contexts(snapshot, read_surroundings(root), names)
+    if file is not None:
+        file = _in_repo(file, root)
+        found = [for_file(each, file) for each in found]
+    return ContextReport(root, snapshot.settings.budget, tuple(found), file)
+
+
+def ranked(names: Sequence[str] = ()) -> tuple[list[ContextReport], dict[str, InputError]]:
+    """The added repos, costliest first, and those that cannot be read."""
+    from rulekeep.store.user_settings import load_user_settings
+
+    reports, errors = [], {}
+    for root in load_user_settings().repos:
+        try:
+            reports.append(context(find_repo(root), names))
+        except InputError as error:
+            errors[root] = error
+    return sorted(reports, key=lambda report: -report.costliest.startup_tokens), errors
+
+
+def saving(root: str) -> Saving:
+    from rulekeep.commands.migrate import migrate
+
+    try:
+        outcome = migrate(root, dry_run=True)
+    except InputError as error:
+        return Saving(obstacle=str(error))
+    moves = tuple(Move(each.title, each.destination, each.tokens) for each in outcome.report.moves)
+    problems = [f"{' and '.join(each.paths)} {each.message}" for each in outcome.plan.problems]
+    return Saving(outcome.report.before, outcome.report.after, moves, "" if moves else " ".join(problems))
+
+
+def save_page(path: str, page: str) -> None:
+    """A page may replace another page, and nothing else. A link is replaced, never written through."""
+    full = os.path.abspath(os.path.expanduser(path))
+    if not os.path.isdir(os.path.dirname(full)):
+        raise InputError(path, "is in a folder that does not exist", "Create the folder, or choose another.")
+    is_blank = read_entry(full) in (None, File(b""))
+    if not is_blank and (os.path.isdir(full) or not full.lower().endswith((".html", ".htm"))):
+        raise InputError(path, "exists, and is not a page", "Choose a name that ends in .html.")
+    write_private(full, page.encode(errors="replace"), durable=False)
+
+
+def _in_repo(given: str, root: str) -> str:
+    """A file as typed: from the working folder if that is in the repo, else from the root. It need not exist."""
+    here = os.path.realpath(os.getcwd())
+    bases = [here, root] if (here + os.sep).startswith(root + os.sep) else [root, here]
+    choices = [os.path.normpath(os.path.join(base, os.path.expanduser(given))) for base in bases]
+    folder, name = os.path.split(next(filter(os.path.lexists, choices), choices[0]))
+    full = os.path.join(os.path.realpath(folder), name)
+    if not full.startswith(root + os.sep) or os.path.isdir(full):
+        cause = "is a folder" if os.path.isdir(full) else "is outside the repo"
+        raise InputError(given, cause, "Give a file in the repo. It need not exist yet.")
+    return os.path.relpath(full, root).replace(os.sep, "/")

@@ -1,0 +1,96 @@
+import json
+
+import pytest
+
+# Made up, and put together here so that no scanner takes this file for a leak.
+SECRET = "q7Lm2" + "Zr9Vt4Kp8Wd3Hs6"
+
+
+def servers(repo, path=".mcp.json", **entries):
+    repo.write(path, json.dumps({"mcpServers": entries}, indent=2))
+
+
+@pytest.mark.parametrize(
+    ("entry", "skipped"),
+    [
+        ({"command": "till"}, False),
+        ({"type": "streamable-http", "url": "https://till.example"}, False),
+        ({"command": "till", "url": "https://till.example"}, False),
+        ({"url": "https://till.example"}, True),
+        ({"type": "http"}, True),
+        ({"type": "local", "command": "till"}, True),
+        ({"type": ["http"]}, True),
+        ({"command": ["till"]}, True),
+        ({"command": "till", "args": "--fast"}, True),
+        ({"command": "till", "env": {"PORT": 1}}, True),
+        ("till", True),
+    ],
+)
+def test_an_entry_that_claude_skips(app, found, entry, skipped):
+    servers(app, till=entry)
+    assert found() == [("mcp-skipped", ".mcp.json", 3)] * skipped
+
+
+@pytest.mark.parametrize("text", ['{"servers": {}}', '{"mcpServers": {},}', "[]", "[" * 100_000], ids=len)
+def test_a_file_that_claude_skips(app, found, text):
+    app.write(".mcp.json", text)
+    assert found() == [("mcp-skipped", ".mcp.json", 1)]
+
+
+def test_fix_adds_the_type_and_keeps_the_layout(app):
+    servers(app, a={"url": "https://a.example/mcp"}, b={"url": "https://b.example/sse"})
+    app.run("check", "--fix")
+    typed = {
+        "a": {"type": "http", "url": "https://a.example/mcp"},
+        "b": {"type": "sse", "url": "https://b.example/sse"},
+    }
+    assert app.read(".mcp.json") == json.dumps({"mcpServers": typed}, indent=2)
+
+
+def test_more_than_five_servers(app, found):
+    servers(app, **{name: {"command": name} for name in "abcde"})
+    assert found() == []
+    servers(app, **{name: {"command": name} for name in "abcdef"})
+    assert found() == [("many-mcp-servers", ".mcp.json", 1)]
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        {"command": "till", "env": {"TILL_API_KEY": SECRET}},
+        {"command": "till", "env": {"ANYTHING": "ghp_" + SECRET}},
+        {"command": "till", "args": ["--token", SECRET]},
+        {"command": "till", "args": ["-e", f"DB_PASSWORD={SECRET}"]},
+        {"command": "till", "args": [f"postgres://till:{SECRET}@db.internal/till"]},
+        {"url": "https://till.internal", "headers": {"Authorization": f"Bearer {SECRET}"}},
+        {"url": f"https://till.internal/mcp?apiKey={SECRET}"},
+    ],
+)
+def test_a_literal_secret_is_named_and_never_printed(app, found, entry):
+    servers(app, till=entry)
+    assert "secret" in [code for code, _, _ in found()]
+    runs = [("check", "--format", each) for each in ("text", "json", "github", "sarif")]
+    for arguments in (*runs, ("check", "--fix", "--dry-run"), ("check", "--fix", "--dry-run", "--json"), ("context",)):
+        assert SECRET[:8] not in app.run(*arguments, code=None).text
+
+
+def test_references_placeholders_and_private_files_are_no_secrets(app, found):
+    harmless = {
+        "A_TOKEN": "${A_TOKEN}",
+        "B_API_KEY": "YOUR_API_KEY_HERE",
+        "C_TOKEN": "ghp_xxxxxxxxxxxxxxxxxxxx",
+        "TOKEN_FILE": "/run/secrets/token1",
+        "MAX_TOKENS": "128000000",
+        "AUTH": "service-account",
+        "DATABASE_URL": "postgres://postgres:postgres@localhost/till",
+    }
+    servers(app, till={"command": "till", "env": harmless})
+    app.write(".gitignore", ".cursor/\n")
+    servers(app, ".cursor/mcp.json", till={"command": "till", "env": {"API_KEY": SECRET}})
+    assert found() == []
+
+
+def test_secrets_in_other_clients_settings(app, found):
+    app.write(".codex/config.toml", f'[mcp_servers.till]\ncommand = "till"\nenv = {{ API_KEY = "{SECRET}" }}\n')
+    app.write(".vscode/mcp.json", f'{{\n// the till\n"servers": {{"till": {{"env": {{"API_KEY": "{SECRET}"}},}}}}}}')
+    assert found() == [("secret", ".codex/config.toml", 3), ("secret", ".vscode/mcp.json", 3)]
