@@ -8,9 +8,10 @@ from rulekeep.errors import InputError
 from rulekeep.migrate.decisions import Decision
 from rulekeep.migrate.evidence import Evidence
 from rulekeep.migrate.grouping import assign_files
-from rulekeep.migrate.judgement import Place, Verdict, task_of
+from rulekeep.migrate.judgement import Place, Verdict
 from rulekeep.migrate.names import slug, unused
 from rulekeep.migrate.parts import Part
+from rulekeep.migrate.roles import task_of
 from rulekeep.migrate.scopes import find_scope
 from rulekeep.migrate.workspace import Workspace
 from rulekeep.model.skills import MAX_DESCRIPTION_LENGTH, is_valid_name

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from rulekeep.migrate.places import outermost
-from rulekeep.migrate.subjects import LANGUAGES, FileKind, Language
+from rulekeep.migrate.subjects import LANGUAGES, SOURCE_EXTENSIONS, TESTS, FileKind, Language
 from rulekeep.migrate.tree import FileTree, Glob, extension, folder_of, lies_in, name_of
 from rulekeep.migrate.vocabulary import FOLDER_SYNONYMS
 
@@ -12,6 +12,7 @@ from rulekeep.migrate.vocabulary import FOLDER_SYNONYMS
 NEGLIGIBLE = 0.03
 _MOST_FOLDERS = 3
 _MOST_EXTENSIONS = 3
+_MOST_GLOBS = 8
 _MOST_NEIGHBOURS = 5
 _MOST_COMPARED = 50
 
@@ -25,11 +26,13 @@ def language_globs(language: Language, tree: FileTree, within: Sequence[str] = (
 
 
 def language_folder(language: Language, tree: FileTree) -> str:
-    """The top-level folder of a repo that keeps one for each language."""
-    names = (language.name, *FOLDER_SYNONYMS.get(language.name, ()))
+    """The language's own folder, in a repo that keeps one for each language or framework."""
+    names = (language.name, *language.extensions[:1], *FOLDER_SYNONYMS.get(language.name, ()))
     files = tree.covered(language_globs(language, tree))
-    for folder in (f"{tree.base}/{name}".lstrip("/") for name in names):
-        if tree.is_folder(folder) and 2 * sum(lies_in(path, folder) for path in files) > len(files):
+    for folder in (each for name in names for each in tree.folders_by_name.get(name, ())):
+        if tree.depth(folder) <= 1 + tree.is_package(folder) and 5 * sum(lies_in(path, folder) for path in files) > len(
+            files
+        ):
             return folder
     return ""
 
@@ -48,17 +51,18 @@ def kind_globs(kind: FileKind, tree: FileTree, within: Sequence[str] = ()) -> li
             globs += _folders_named(name, place, tree)
         for pattern in kind.files:
             globs += (Glob(place, each) for each in _spelled_out(pattern, place, tree))
-    return worthwhile(globs, tree)
+    # Stray tests are many and alike. The one schema file among a thousand migrations matters most.
+    return worthwhile(globs, tree, NEGLIGIBLE if kind is TESTS else 0)[:_MOST_GLOBS]
 
 
-def worthwhile(globs: Iterable[Glob], tree: FileTree) -> list[Glob]:
+def worthwhile(globs: Iterable[Glob], tree: FileTree, negligible: float = NEGLIGIBLE) -> list[Glob]:
     """Without the globs that match nothing, or next to nothing that the larger ones lack."""
     unique = list(dict.fromkeys(globs))
     total = len(tree.covered(unique))
     seen: set[str] = set()
     kept = set()
     for glob in sorted(unique, key=lambda each: -len(tree.covered([each]))):
-        if len(tree.covered([glob]) - seen) > NEGLIGIBLE * total:
+        if len(tree.covered([glob]) - seen) > negligible * total:
             seen |= tree.covered([glob])
             kept.add(glob)
     return [glob for glob in unique if glob in kept]
@@ -78,8 +82,7 @@ def _spelled_out(pattern: str, place: str, tree: FileTree) -> list[str]:
     files = [path for path in tree.covered([Glob(place, pattern)]) if not tree.is_bystander(path)]
     if not pattern.endswith(".*"):
         return [pattern] * bool(files)
-    code = {suffix for language in LANGUAGES if language.is_code for suffix in language.extensions}
-    counts = Counter(suffix for suffix in sorted(map(extension, files)) if suffix in code)
+    counts = Counter(suffix for suffix in sorted(map(extension, files)) if suffix in SOURCE_EXTENSIONS)
     return [pattern[:-1] + suffix for suffix, _ in counts.most_common(_MOST_EXTENSIONS)]
 
 

@@ -35,9 +35,13 @@ class Document:
         return outline(self.text)
 
     @cached_property
-    def title(self) -> Section | None:
-        sections = self.outline.children
-        return sections[0] if self.titled and sections and sections[0].level == 1 else None
+    def titles(self) -> list[Section]:
+        """Two, where a short "# CLAUDE.md" is followed by the project's name as the only other title."""
+        sections = [each for each in self.outline.children if each.level == 1 and self.titled]
+        if not sections or sections[0] is not self.outline.children[0]:
+            return []
+        has_second = len(sections) == 2 and not sections[0].children and len(sections[1].children) >= 3
+        return sections[: 1 + has_second]
 
     @cached_property
     def context(self) -> dict[Block, tuple[Block, ...]]:
@@ -48,8 +52,7 @@ class Document:
 
     @cached_property
     def leaves(self) -> frozenset[Block]:
-        title = [self.title.heading] if self.title else []
-        return frozenset(self.context).difference(title, *self.context.values())
+        return frozenset(self.context).difference([each.heading for each in self.titles], *self.context.values())
 
     @cached_property
     def wrapping_tags(self) -> frozenset[Block]:
@@ -66,7 +69,7 @@ class Document:
 
     def without(self, leaves: Iterable[Block]) -> list[Block]:
         """The blocks that remain once these leaves have left."""
-        title = [self.title.heading] if self.title and self.title.heading else []
+        title = [each.heading for each in self.titles if each.heading]
         return self.with_context([*title, *self.leaves.difference(leaves)])
 
     def text_of(self, block: Block) -> str:
@@ -92,7 +95,7 @@ class Document:
     ) -> None:
         if section.heading:
             found[section.heading] = above
-            above += (section.heading,) * (section is not self.title)
+            above += (section.heading,) * all(section is not each for each in self.titles)
         lead_in: tuple[Block, ...] = ()
         for block in section.blocks:
             if block.kind not in _INTRODUCED:

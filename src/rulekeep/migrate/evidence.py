@@ -7,7 +7,7 @@ from functools import cached_property
 from rulekeep.migrate.mentions import Mention, MentionFinder, weigh
 from rulekeep.migrate.parts import Part, plain_title
 from rulekeep.migrate.subjects import LANGUAGES, Language
-from rulekeep.migrate.vocabulary import FILLER, GRAMMAR
+from rulekeep.migrate.vocabulary import FILLER, GRAMMAR, PRESCRIPTION, SOURCE_WORD, STATES_SCOPE
 from rulekeep.migrate.words import words_of
 from rulekeep.text.markdown import Block
 
@@ -15,6 +15,10 @@ from rulekeep.text.markdown import Block
 IN_HEADING = 6.0
 IN_OPENING = 3.0
 IN_SUBHEADING = 2.0
+MOSTLY_COMMANDS = 0.14  # for each line
+TOKENS_A_SIGNPOST = 250
+TOKENS_A_PRESCRIPTION = 200
+TOKENS_AN_IDENTIFIER = 400
 _OPENING_LENGTH = 320
 _FENCE_LANGUAGE = re.compile(r"^[ \t>]*+(?:```|~~~)[`~]*+ ?([\w#+-]++)", re.MULTILINE)
 _SPAN = re.compile(r"`([^`\n]{1,200}+)`")
@@ -24,6 +28,8 @@ _COMMAND = re.compile(
     r"|mise|cargo|go|uvx?|pip|poetry|python3?|pytest|tox|ruff|mypy|dotnet|mvn|gradle|swift|xcodebuild|bundle|rake|mix"
     r"|composer|php|dart|flutter|cmake|bazel|docker|kubectl|git|gh|cd|bash|curl|turbo|nx) [\w.<-])"
 )
+_ASIDE = re.compile(r"\([^()]*+\)| [—–] .*")
+_INSTRUCTION_FILE = re.compile(r"\.(?:claude|cursor|agents)/(?:rules|skills|agents)\b|/(?:AGENTS|CLAUDE)\.md")
 _NUMBERED = re.compile(r"(?i)\W*+(?:step|paso|étape|schritt|passo|ステップ|步骤) ?\d")
 
 
@@ -37,20 +43,21 @@ class Evidence:
 
     @cached_property
     def subject_words(self) -> tuple[str, ...]:
-        """The words of the heading that tell it from other headings."""
-        return tuple(word for word in words_of(self.heading) if not (GRAMMAR.knows(word) or FILLER.knows(word)))
+        """The words of the heading that tell it from other headings. What follows a dash or stands in brackets is an aside."""
+        words = words_of(_ASIDE.sub("", self.heading) or self.heading)
+        return tuple(word for word in words if not (GRAMMAR.knows(word) or FILLER.knows(word)))
 
     @cached_property
     def opening(self) -> str:
         first = next((block for block in self.part.blocks if block.kind not in ("heading", "html", "ruler")), None)
         is_own = first is not None and (first in self.part.own or self.part.blocks.index(first) <= 2)
-        if first is None or not is_own or (first.kind != "paragraph" and self.part.kind != "passage"):
-            return ""
-        return self.part.document.text_of(first)[:_OPENING_LENGTH]
+        text = self._text(first)[:_OPENING_LENGTH] if first and is_own else ""
+        is_prose = first is not None and (first.kind == "paragraph" or self.part.kind == "passage")
+        return text if is_prose or STATES_SCOPE.search(text) else ""
 
     @cached_property
     def in_heading(self) -> list[Mention]:
-        return self.finder.find(self.part.heading)
+        return self.finder.in_heading(self.part.heading)
 
     @cached_property
     def in_opening(self) -> list[Mention]:
@@ -82,12 +89,30 @@ class Evidence:
         return found
 
     @cached_property
-    def identifiers(self) -> int:
-        """The number of code spans that look like source code."""
-        return sum(bool(_IDENTIFIER.search(span)) and "/" not in span for span in _SPAN.findall(self.part.text))
+    def prescribes(self) -> bool:
+        """Whether it says how things are to be done, more than what they are."""
+        return len(PRESCRIPTION.findall(self.part.text)) >= 2 + self.part.size.tokens / TOKENS_A_PRESCRIPTION
 
     @cached_property
-    def command_share(self) -> float:
+    def speaks_of_code(self) -> bool:
+        spans = sum(bool(_IDENTIFIER.search(span)) and "/" not in span for span in _SPAN.findall(self.part.text))
+        words = len(SOURCE_WORD.findall(self.part.text)) if self.prescribes else 0
+        return spans + words / 2 >= 2 + self.part.size.tokens / TOKENS_AN_IDENTIFIER
+
+    @cached_property
+    def is_signpost(self) -> bool:
+        return len(_INSTRUCTION_FILE.findall(self.part.text)) > self.part.size.tokens / TOKENS_A_SIGNPOST
+
+    @property
+    def is_mostly_commands(self) -> bool:
+        return self._command_share >= MOSTLY_COMMANDS
+
+    @property
+    def has_commands(self) -> bool:
+        return self._command_share >= MOSTLY_COMMANDS / 2
+
+    @cached_property
+    def _command_share(self) -> float:
         """Shell commands for each line, up to 1."""
         return min(1, len(_COMMAND.findall(self.part.text)) / max(1, self.part.size.lines))
 

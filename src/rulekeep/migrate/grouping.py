@@ -107,9 +107,7 @@ def _as_rule(group: _Group, workspace: Workspace, taken: set[str]) -> list[Decis
     assert largest.scope
     parts = [verdict.part for verdict in group.verdicts]
     by_heading, by_scope = slug(largest.part.heading), slug(largest.scope.name)
-    speaks_for_all = len(parts) == 1 or (
-        largest.scope.basis == "declared" and 2 * largest.part.size.tokens > group.tokens
-    )
+    speaks_for_all = len(parts) == 1 or (largest.scope.is_declared and 2 * largest.part.size.tokens > group.tokens)
     names = [by_heading, by_scope] if speaks_for_all and by_heading.isascii() else [by_scope, by_heading]
     names = [workspace.prefixed(name) for name in names if name] or ["files"]
     name = _earlier_rule(names, globs, tree.covered(group.globs), workspace) or unused(

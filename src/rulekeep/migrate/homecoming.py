@@ -19,7 +19,7 @@ class _Open(NamedTuple):
 def merged_into(root: Document, returning: list[Piece]) -> list[Piece]:
     page = {piece.block: piece for piece in pieces(root, list(root.context))}
     inserts: dict[int, list[Piece]] = {}
-    top = root.title or root.outline
+    top = root.titles[-1] if root.titles else root.outline
     level = min((section.level for section in top.children), default=2)
     stack = [_Open(0, level - 1, None, len(root.lines))]
     for piece in returning:

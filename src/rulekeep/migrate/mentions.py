@@ -15,6 +15,7 @@ BY_IDENTIFIER = 0.4
 SEE_ALSO = 0.15  # a document is mostly named as further reading
 TOP_LEVEL_FILE = 0.4  # every part of a project has to do with its manifest
 _MOST_NAMESAKES = 12
+_EVERYWHERE = 4  # with this many namesakes, a bare file name means all of them
 _SHORTEST_IDENTIFIER = 6
 
 _URL = re.compile(r"\b[a-z]{2,10}+://\S++")
@@ -22,6 +23,7 @@ _TOKEN = re.compile(r"[A-Za-z0-9_.@*<{\[\u00c0-\u024f](?:[A-Za-z0-9_./@*<>{}\[\]
 _COMPOUND = re.compile(r"[a-z0-9][A-Z]|[A-Za-z0-9][_-][A-Za-z]")
 _WILD = re.compile(r"[*<{]")
 _NAME_PATTERN = re.compile(r"[\w.-]*+\*[\w.-]*+")
+_PLAIN_NAME = re.compile(r"[\w.-]++")
 _DOCUMENTS = ("md", "mdx", "mdc", "rst", "txt")
 _INSTRUCTION_FOLDERS = (*RULE_FOLDERS, *SKILL_FOLDERS)
 
@@ -45,6 +47,19 @@ class MentionFinder:
             self._in_text[text] = list(self._scan(text))
         return self._in_text[text]
 
+    def in_heading(self, heading: str) -> list[Mention]:
+        """Paths, and the names of packages, which a heading seldom sets as code."""
+        found = [each for each in self.find(heading) if each.is_path]
+        for token in _TOKEN.findall(heading.replace("`", " ")):
+            places = self._by_identifier(token) if token.startswith("@") else []
+            if re.search(r"\w[-_]\w", token):
+                places = places or [
+                    each for each in self.tree.folders_by_name.get(token, []) if self.tree.is_package(each)
+                ]
+            places = [place for place in places if not self.tree.is_bystander(place)]
+            found += [Mention(token, tuple(places), 1)] * bool(places)
+        return found
+
     def _scan(self, text: str) -> Iterator[Mention]:
         for line, fenced in scan_fences(split_lines(text)):
             line = _URL.sub("", line) if "://" in line else line
@@ -64,9 +79,17 @@ class MentionFinder:
         last = name_of(path)
         names = last if _NAME_PATTERN.fullmatch(last) and last != "*" and self.tree.named(last) else ""
         if wild := _WILD.search(path):
+            names = names or (last if last in self.tree.by_name and _PLAIN_NAME.fullmatch(last) else "")
             path = folder_of(path[: wild.start()])
             if not path:
                 return Mention(token, (), 1, names) if names and "." in names else None
+        elif (
+            _PLAIN_NAME.fullmatch(path)
+            and "." in path
+            and len(self.tree.by_name.get(path, ())) >= _EVERYWHERE
+            and path not in ROOT_FILES
+        ):
+            return Mention(token, (), 1, path)
         # In prose, "client/server" and "Node.js" are not paths unless the tree has exactly that.
         places = self._by_path(path.rstrip("/"), loosely=is_code) if "/" in token or "." in token else []
         if not places and is_code and self.tree.is_folder(path) and self.tree.depth(path) == 1:

@@ -17,6 +17,8 @@ class FileKind(NamedTuple):
     terms: Terms
     folders: tuple[str, ...] = ()  # names, at any depth
     files: tuple[str, ...] = ()  # patterns for names, at any depth
+    # Whether its words mean nothing else. If they may, the text's paths can overrule them.
+    is_unmistakable: bool = False
 
 
 class Task(NamedTuple):
@@ -31,8 +33,8 @@ def _language(name: str, terms: str, extensions: str, *, is_code: bool = True) -
     return Language(name, Terms(terms), tuple(extensions.split()), is_code)
 
 
-def _kind(name: str, terms: str, folders: str = "", files: str = "") -> FileKind:
-    return FileKind(name, Terms(terms), tuple(folders.split()), tuple(files.split()))
+def _kind(name: str, terms: str, folders: str = "", files: str = "", *, unmistakable: bool = False) -> FileKind:
+    return FileKind(name, Terms(terms), tuple(folders.split()), tuple(files.split()), unmistakable)
 
 
 LANGUAGES = (
@@ -72,14 +74,18 @@ LANGUAGES = (
     _language("yaml", "yaml", "yml yaml", is_code=False),
     _language("styling", "css scss styling tailwind stylesheet", "css scss tsx jsx vue svelte", is_code=False),
 )
+SOURCE_EXTENSIONS = frozenset(suffix for language in LANGUAGES if language.is_code for suffix in language.extensions)
 
-END_TO_END = _kind("e2e", "e2e end_to_end playwright cypress", "e2e cypress playwright", "*.e2e.* *.cy.*")
+END_TO_END = _kind(
+    "e2e", "e2e end_to_end playwright cypress", "e2e cypress playwright", "*.e2e.* *.cy.*", unmistakable=True
+)
 TESTS = _kind(
     "testing",
     """test testing pytest vitest jest rspec tdd mock mocking fixture coverage e2e playwright
        prueba teste テスト 测试 테스트""",
     "tests test __tests__ spec e2e Tests",
     "*.test.* *.spec.* *_test.* test_*.py *_spec.rb *Test.* *Tests.* conftest.py",
+    unmistakable=True,
 )
 DOCS = _kind(
     "documentation",
@@ -90,6 +96,7 @@ DOCS = _kind(
 FILE_KINDS = (
     END_TO_END,
     TESTS,
+    _kind("cargo", "cargo_feature cargo_workspace cargo_manifest", files="Cargo.toml", unmistakable=True),
     _kind("readme", "readme", files="README.md"),
     _kind(
         "ci",
@@ -110,11 +117,13 @@ FILE_KINDS = (
         "*.po *.xlf *.resx *.arb",
     ),
     _kind("docker", "docker dockerfile", files="Dockerfile* docker-compose* compose.y*ml"),
+    _kind("benchmarks", "benchmark benchmarking", "benches benchmarks bench", "*.bench.*"),
+    _kind("changelog", "changelog", files="CHANGELOG.md"),
     _kind("storybook", "storybook", ".storybook", "*.stories.*"),
     _kind("kubernetes", "kubernetes k8s helm", "k8s helm charts kubernetes"),
     _kind(
         "dependencies",
-        "dependency installing_package adding_package package_management cargo dependencia 依存関係 依赖",
+        "dependency installing_package adding_package package_management dependencia 依存関係 依赖",
         files="package.json Cargo.toml pyproject.toml go.mod Gemfile pom.xml build.gradle* *.csproj requirements*.txt",
     ),
     DOCS,
@@ -144,7 +153,7 @@ TASKS = (
                  セットアップ 環境構築 安装 설치"""),
         "when installing or setting up the project",
     ),
-    Task("profiling", Terms("benchmark benchmarking profiling"), "when measuring performance"),
+    Task("profiling", Terms("benchmark benchmarking profiling"), "when measuring performance", frequent=True),
     Task("upgrading", Terms("upgrading upgrade deprecation deprecating"), "when upgrading or deprecating something"),
     Task(
         "pull-requests",

@@ -8,7 +8,8 @@ from fnmatch import translate
 from functools import cached_property
 from typing import NamedTuple
 
-from rulekeep.migrate.vocabulary import BYSTANDERS
+from rulekeep.migrate.subjects import SOURCE_EXTENSIONS
+from rulekeep.migrate.vocabulary import BYSTANDERS, MANIFESTS
 from rulekeep.migrate.words import name_words
 from rulekeep.text.globs import escape
 
@@ -72,6 +73,9 @@ class FileTree:
     def is_folder(self, path: str) -> bool:
         return path in self.sizes
 
+    def is_package(self, folder: str) -> bool:
+        return any(self.is_file(f"{folder}/{name}") for name in MANIFESTS)
+
     def is_bystander(self, path: str) -> bool:
         return not BYSTANDERS.isdisjoint(path.split("/"))
 
@@ -92,9 +96,19 @@ class FileTree:
         )
 
     @cached_property
+    def sibling_words(self) -> Counter[tuple[str, str]]:
+        """For a folder and a word: how many of its subfolders have the word in their names."""
+        return Counter((folder_of(each), word) for word, folders in self.folders_by_word.items() for each in folders)
+
+    @cached_property
     def by_identifier(self) -> dict[str, list[str]]:
-        """Files and folders by the name that code would use for them."""
-        named = (*self.by_name.items(), *self.folders_by_name.items())
+        """Folders, and files in the repo's usual languages, by the name that code would use for them."""
+        counts = {suffix: len(self.by_extension.get(suffix, ())) for suffix in SOURCE_EXTENSIONS}
+        usual = {suffix for suffix, count in counts.items() if count and 8 * count >= max(counts.values())}
+        sources = (
+            (name, paths) for name, paths in self.by_name.items() if extension(name) in usual and name.count(".") == 1
+        )
+        named = (*sources, *self.folders_by_name.items())
         found: dict[str, list[str]] = defaultdict(list)
         for name, paths in named:
             found[squeezed(name.partition(".")[0])] += paths

@@ -47,12 +47,29 @@ CODE_STYLE = Terms("""
     type security performance anti_pattern estilo stil スタイル コーディング 命名 风格 스타일
 """)
 POINTERS = Terms("skill subagent nested context resource link further see_also next related index on_demand")
+CONVENTIONS = Terms(
+    "rule convention guideline standard instruction policy regla convencione regle regeln ルール 規約 规则"
+)
 # Headings that announce steps, whatever the subject.
 HOW_TO = Terms("""
     how_to adding add_a creating step step_by_step procedure checklist recipe runbook playbook tutorial walkthrough
     como paso comment_faire etape anleitung schritte 手順 方法 步骤 如何
 """)
 
+_GENERIC = (IDENTITY, COMMANDS, GROUND_RULES, VERSION_CONTROL, LAYOUT, CODE_STYLE, POINTERS)
+
+
+def is_generic(word: str) -> bool:
+    """Whether any project's instructions could have this word in a heading."""
+    return any(terms.knows(word) for terms in _GENERIC)
+
+
+# Sentences that say how to write something, as against those that describe it.
+PRESCRIPTION = re.compile(r"(?i)\b(?:must|should|never|always|prefer|avoid|do not|don['’]t)\b|すること|べき|应该|必须")
+SOURCE_WORD = re.compile(
+    r"(?i)\b(?:functions?|methods?|class(?:es)?|structs?|enums?|traits?|types?|typed|interfaces?|callers?|returns?"
+    r"|errors?|exceptions?|variables?|imports?|components?|handlers?)\b"
+)
 # Sentences that forbid or command outright. Code is masked before they are searched.
 HARD_RULE = re.compile(
     r"\b(?:NEVER|ALWAYS|MUST|DO NOT|DON['’]T|FORBIDDEN|PROHIBITED|Never|NUNCA|SIEMPRE|SEMPRE|JAM[AÁ]I?S|TOUJOURS"
@@ -93,8 +110,9 @@ BYSTANDERS = frozenset(
     archive archived _archive
     """.split()  # noqa: SIM905
 )
+MANIFESTS = ("package.json", "Cargo.toml", "pyproject.toml", "go.mod", "pubspec.yaml", "pom.xml", "build.gradle.kts")
 # Folder names that any project has, and that a heading shares by chance.
-PLAIN_FOLDERS = Terms("src source lib pkg internal app package crate module util common shared core main java com org")
+PLAIN_FOLDERS = Terms("src source lib pkg internal app package crate module util common shared main java com org cmd")
 # Other names that a folder has for what a heading says.
 FOLDER_SYNONYMS = {
     "frontend": ("web", "ui", "client", "webapp"),
