@@ -66,7 +66,8 @@ def _draft(survey: Survey, proposal: Proposal, plan: Plan, report: Report) -> Dr
     for records in (proposal.subscriptions, as_found.subscriptions):
         records |= {key: replace(each, was_added=True) for key, each in records.items() if each and each.root in added}
     found = with_bases(survey.memory, as_bases(as_found))
-    bases = {(register_root(), key): base for key, base in as_bases(proposal).items() if base != found.bases.get(key)}
+    root = register_root()
+    bases = {(root, key): base for key, base in as_bases(proposal).items() if base != found.bases.get(key)}
 
     def store_versions() -> None:
         if bases or found != survey.memory:
@@ -74,7 +75,7 @@ def _draft(survey: Survey, proposal: Proposal, plan: Plan, report: Report) -> Dr
             keep_versions(versions.values())
             prune_versions(survey.register.versions_in_use())
 
-    return Draft(replace(plan, bases={**plan.bases, **bases}), report, {register_root(): found}, store_versions)
+    return Draft(replace(plan, bases={**plan.bases, **bases}), report, {root: found}, store_versions)
 
 
 def _obstacle(change: Change) -> InputError | None:

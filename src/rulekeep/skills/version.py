@@ -1,6 +1,5 @@
 """A Version: the files of one skill's folder at one time."""
 
-import os.path
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -65,7 +64,9 @@ class Place:
     folder: str
 
     def __str__(self) -> str:
-        return os.path.normpath(os.path.join(self.root, self.folder))
+        """The full path, spelt as the root is."""
+        separator = "/" if self.root.startswith("/") else "\\"
+        return separator.join([self.root.rstrip(separator), *self.folder.split("/")])
 
     def changes(self, old: Version, new: Version, reason: str) -> Iterator[Change]:
         for path in old.differences(new):

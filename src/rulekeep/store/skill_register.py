@@ -31,11 +31,11 @@ def load_register() -> Register:
 
 def register_in(memory: Memory) -> Register:
     """A damaged record counts as none; `skills add` makes it again."""
-    subscriptions, shelves = {}, {}
+    subscriptions, shelves, path = {}, {}, register_path()
     for base in memory.bases.values():
         try:
             stored = json.loads(base.text)
-            check_version(stored.pop("version"), register_path(), VERSION)
+            check_version(stored.pop("version"), path, VERSION)
             version, head, reflog_size, private = stored.pop("seen")
             values: dict[str, Any] = {key: tuple(x) if isinstance(x, list) else x for key, x in stored.items()}
             values["seen"] = Seen(version, head, reflog_size, tuple(private))

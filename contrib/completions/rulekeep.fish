@@ -1,0 +1,191 @@
+# Completions for rulekeep. Written by generate.py; do not edit.
+
+# Whether the words typed so far name exactly this command.
+function __rulekeep_in
+    set -l command rulekeep
+    for word in (commandline -opc)[2..]
+        if contains -- "$command/$word" rulekeep/sync rulekeep/resolve rulekeep/migrate rulekeep/move rulekeep/check rulekeep/context rulekeep/undo rulekeep/log rulekeep/add rulekeep/remove rulekeep/status rulekeep/daemon rulekeep/service rulekeep/service/install rulekeep/service/uninstall rulekeep/service/start rulekeep/service/stop rulekeep/service/logs rulekeep/skills rulekeep/skills/share rulekeep/skills/add rulekeep/skills/remove rulekeep/skills/list rulekeep/skills/sync rulekeep/skills/update rulekeep/skills/scan
+            set command "$command/$word"
+        end
+    end
+    test $command = (string join / rulekeep $argv)
+end
+
+function __rulekeep_skill_names
+    for skill in .claude/skills/*/
+        basename $skill
+    end
+end
+
+complete -c rulekeep -f
+
+complete -c rulekeep -n '__rulekeep_in' -a sync -d 'bring AGENTS.md, CLAUDE.md, rules and skills into step'
+complete -c rulekeep -n '__rulekeep_in' -a resolve -d 'settle a conflict that sync reported'
+complete -c rulekeep -n '__rulekeep_in' -a migrate -d 'move oversized sections into path-scoped rules and skills'
+complete -c rulekeep -n '__rulekeep_in' -a move -d 'take one section, rule, skill or slash command to another place'
+complete -c rulekeep -n '__rulekeep_in' -a check -d 'find what has drifted or silently does not load'
+complete -c rulekeep -n '__rulekeep_in' -a context -d 'show what each client loads, and what it costs'
+complete -c rulekeep -n '__rulekeep_in' -a undo -d 'take back the last command in this repo'
+complete -c rulekeep -n '__rulekeep_in' -a log -d 'list what rulekeep has changed'
+complete -c rulekeep -n '__rulekeep_in' -a add -d 'sync repos and have the service watch them'
+complete -c rulekeep -n '__rulekeep_in' -a remove -d 'stop watching repos'
+complete -c rulekeep -n '__rulekeep_in' -a status -d 'show the service and each added repo'
+complete -c rulekeep -n '__rulekeep_in' -a daemon -d 'run the service in the foreground'
+complete -c rulekeep -n '__rulekeep_in' -a service -d 'install, start or stop the background service'
+complete -c rulekeep -n '__rulekeep_in' -a skills -d 'share skills between repos'
+complete -c rulekeep -n '__rulekeep_in' -l help -d 'show this help message and exit'
+complete -c rulekeep -n '__rulekeep_in' -l version -d 'show program\'s version number and exit'
+complete -c rulekeep -n '__rulekeep_in' -l json -d 'print the result as JSON'
+
+complete -c rulekeep -n '__rulekeep_in sync' -a '(__fish_complete_directories)'
+complete -c rulekeep -n '__rulekeep_in sync' -l help -d 'show this help message and exit'
+complete -c rulekeep -n '__rulekeep_in sync' -l link -x -a 'auto import symlink copy none' -d 'import, symlink or copy, for every mirror that can; none creates no mirror; auto is the default'
+complete -c rulekeep -n '__rulekeep_in sync' -l clients -x -a 'claude codex gemini cursor copilot windsurf cline kiro zed amp' -d 'also set up these clients, such as claude,cursor,gemini'
+complete -c rulekeep -n '__rulekeep_in sync' -l prefer -r -F -d 'where files conflict, this one wins'
+complete -c rulekeep -n '__rulekeep_in sync' -l nested -d 'also link lone AGENTS.md and CLAUDE.md in subfolders'
+complete -c rulekeep -n '__rulekeep_in sync' -l all -d 'every added repo'
+complete -c rulekeep -n '__rulekeep_in sync' -l user -d 'your own files in the home folder'
+complete -c rulekeep -n '__rulekeep_in sync' -l dry-run -d 'print the diff and change nothing'
+complete -c rulekeep -n '__rulekeep_in sync' -l json -d 'print the result as JSON'
+
+complete -c rulekeep -n '__rulekeep_in resolve' -l help -d 'show this help message and exit'
+complete -c rulekeep -n '__rulekeep_in resolve' -l prefer -r -F -d 'where files conflict, this one wins'
+complete -c rulekeep -n '__rulekeep_in resolve' -l keep-both -d 'keep both sides'
+complete -c rulekeep -n '__rulekeep_in resolve' -l keep-apart -d 'leave the files separate from now on'
+complete -c rulekeep -n '__rulekeep_in resolve' -l nested -d 'a conflict that `sync --nested` reported'
+complete -c rulekeep -n '__rulekeep_in resolve' -l user -d 'a conflict that `sync --user` reported'
+complete -c rulekeep -n '__rulekeep_in resolve' -l dry-run -d 'print the diff and change nothing'
+complete -c rulekeep -n '__rulekeep_in resolve' -l json -d 'print the result as JSON'
+
+complete -c rulekeep -n '__rulekeep_in migrate' -a '(__fish_complete_directories)'
+complete -c rulekeep -n '__rulekeep_in migrate' -l help -d 'show this help message and exit'
+complete -c rulekeep -n '__rulekeep_in migrate' -l max-lines -x -d 'the budget for this run (default 200)'
+complete -c rulekeep -n '__rulekeep_in migrate' -l max-tokens -x -d 'likewise in tokens (default 2,500)'
+complete -c rulekeep -n '__rulekeep_in migrate' -l interactive -d 'show each proposal and ask'
+complete -c rulekeep -n '__rulekeep_in migrate' -l plan-out -r -F -d 'write the proposal as TOML, and leave the repo as it is'
+complete -c rulekeep -n '__rulekeep_in migrate' -l plan -r -F -d 'apply an edited plan'
+complete -c rulekeep -n '__rulekeep_in migrate' -l dry-run -d 'print the diff and change nothing'
+complete -c rulekeep -n '__rulekeep_in migrate' -l json -d 'print the result as JSON'
+
+complete -c rulekeep -n '__rulekeep_in move' -F
+complete -c rulekeep -n '__rulekeep_in move' -l help -d 'show this help message and exit'
+complete -c rulekeep -n '__rulekeep_in move' -l to -x -a 'root rule skill' -d 'where it goes'
+complete -c rulekeep -n '__rulekeep_in move' -l paths -x -d 'the files for which a rule loads (default: from its text)'
+complete -c rulekeep -n '__rulekeep_in move' -l dry-run -d 'print the diff and change nothing'
+complete -c rulekeep -n '__rulekeep_in move' -l json -d 'print the result as JSON'
+
+complete -c rulekeep -n '__rulekeep_in check' -a '(__fish_complete_directories)'
+complete -c rulekeep -n '__rulekeep_in check' -l help -d 'show this help message and exit'
+complete -c rulekeep -n '__rulekeep_in check' -l format -x -a 'text json github sarif' -d 'default: text'
+complete -c rulekeep -n '__rulekeep_in check' -l json -d 'the same as --format json'
+complete -c rulekeep -n '__rulekeep_in check' -l fix -d 'apply the safe fixes, and sync'
+complete -c rulekeep -n '__rulekeep_in check' -l dry-run -d 'with --fix: print the diff and change nothing'
+
+complete -c rulekeep -n '__rulekeep_in context' -a '(__fish_complete_directories)'
+complete -c rulekeep -n '__rulekeep_in context' -l help -d 'show this help message and exit'
+complete -c rulekeep -n '__rulekeep_in context' -l client -x -a 'claude codex gemini cursor copilot windsurf cline kiro zed amp' -d 'only this client, in use or not, such as claude or codex'
+complete -c rulekeep -n '__rulekeep_in context' -l file -r -F -d 'what loads when the agent opens this file'
+complete -c rulekeep -n '__rulekeep_in context' -l all -d 'rank the added repos'
+complete -c rulekeep -n '__rulekeep_in context' -l html -r -F -d 'write one self-contained page'
+complete -c rulekeep -n '__rulekeep_in context' -l json -d 'print the result as JSON'
+
+complete -c rulekeep -n '__rulekeep_in undo' -l help -d 'show this help message and exit'
+complete -c rulekeep -n '__rulekeep_in undo' -l dry-run -d 'print the diff and change nothing'
+complete -c rulekeep -n '__rulekeep_in undo' -l json -d 'print the result as JSON'
+
+complete -c rulekeep -n '__rulekeep_in log' -l help -d 'show this help message and exit'
+complete -c rulekeep -n '__rulekeep_in log' -l all -d 'every repo, not only this one'
+complete -c rulekeep -n '__rulekeep_in log' -l limit -x -d 'how many (default: 30)'
+complete -c rulekeep -n '__rulekeep_in log' -l json -d 'print the result as JSON'
+
+complete -c rulekeep -n '__rulekeep_in add' -a '(__fish_complete_directories)'
+complete -c rulekeep -n '__rulekeep_in add' -l help -d 'show this help message and exit'
+complete -c rulekeep -n '__rulekeep_in add' -l migrate -x -a 'suggest auto off' -d 'when an edit takes a repo over budget: suggest (the default), auto or off'
+complete -c rulekeep -n '__rulekeep_in add' -l discover -d 'add every git repo below each DIR'
+complete -c rulekeep -n '__rulekeep_in add' -l dry-run -d 'print the diff and change nothing'
+complete -c rulekeep -n '__rulekeep_in add' -l json -d 'print the result as JSON'
+
+complete -c rulekeep -n '__rulekeep_in remove' -a '(__fish_complete_directories)'
+complete -c rulekeep -n '__rulekeep_in remove' -l help -d 'show this help message and exit'
+complete -c rulekeep -n '__rulekeep_in remove' -l dry-run -d 'say what would be removed, and change nothing'
+complete -c rulekeep -n '__rulekeep_in remove' -l json -d 'print the result as JSON'
+
+complete -c rulekeep -n '__rulekeep_in status' -l help -d 'show this help message and exit'
+complete -c rulekeep -n '__rulekeep_in status' -l json -d 'print the result as JSON'
+
+complete -c rulekeep -n '__rulekeep_in daemon' -l help -d 'show this help message and exit'
+complete -c rulekeep -n '__rulekeep_in daemon' -l quiet-seconds -x -d 'how long a file must rest before it is tidied (default: the setting, or 60)'
+
+complete -c rulekeep -n '__rulekeep_in service' -a install -d 'start the service now, and whenever you log in'
+complete -c rulekeep -n '__rulekeep_in service' -a uninstall -d 'stop the service and remove its file'
+complete -c rulekeep -n '__rulekeep_in service' -a start -d 'start the service; detached, if no service manager has it'
+complete -c rulekeep -n '__rulekeep_in service' -a stop -d 'stop the service until it is next started'
+complete -c rulekeep -n '__rulekeep_in service' -a logs -d 'show what the service has done'
+complete -c rulekeep -n '__rulekeep_in service' -l help -d 'show this help message and exit'
+
+complete -c rulekeep -n '__rulekeep_in service install' -l help -d 'show this help message and exit'
+complete -c rulekeep -n '__rulekeep_in service install' -l dry-run -d 'say what would be done, and do nothing'
+complete -c rulekeep -n '__rulekeep_in service install' -l json -d 'print the result as JSON'
+
+complete -c rulekeep -n '__rulekeep_in service uninstall' -l help -d 'show this help message and exit'
+complete -c rulekeep -n '__rulekeep_in service uninstall' -l dry-run -d 'say what would be done, and do nothing'
+complete -c rulekeep -n '__rulekeep_in service uninstall' -l json -d 'print the result as JSON'
+
+complete -c rulekeep -n '__rulekeep_in service start' -l help -d 'show this help message and exit'
+complete -c rulekeep -n '__rulekeep_in service start' -l dry-run -d 'say what would be done, and do nothing'
+complete -c rulekeep -n '__rulekeep_in service start' -l json -d 'print the result as JSON'
+
+complete -c rulekeep -n '__rulekeep_in service stop' -l help -d 'show this help message and exit'
+complete -c rulekeep -n '__rulekeep_in service stop' -l dry-run -d 'say what would be done, and do nothing'
+complete -c rulekeep -n '__rulekeep_in service stop' -l json -d 'print the result as JSON'
+
+complete -c rulekeep -n '__rulekeep_in service logs' -l help -d 'show this help message and exit'
+complete -c rulekeep -n '__rulekeep_in service logs' -l lines -x -d 'how many (default: 50)'
+complete -c rulekeep -n '__rulekeep_in service logs' -l follow -d 'go on printing new lines'
+complete -c rulekeep -n '__rulekeep_in service logs' -l json -d 'print the result as JSON'
+
+complete -c rulekeep -n '__rulekeep_in skills' -a share -d 'put this repo\'s skill into your library, with changes that came by git'
+complete -c rulekeep -n '__rulekeep_in skills' -a add -d 'use a library\'s skills in this repo'
+complete -c rulekeep -n '__rulekeep_in skills' -a remove -d 'take skills out of this repo; the library and other repos keep them'
+complete -c rulekeep -n '__rulekeep_in skills' -a list -d 'show where each skill is used, how each copy stands, and what it costs'
+complete -c rulekeep -n '__rulekeep_in skills' -a sync -d 'spread every edit to the library and all subscribed repos'
+complete -c rulekeep -n '__rulekeep_in skills' -a update -d 'move skills from git libraries to their latest commit'
+complete -c rulekeep -n '__rulekeep_in skills' -a scan -d 'find copies and near-copies of one skill in the added repos'
+complete -c rulekeep -n '__rulekeep_in skills' -l help -d 'show this help message and exit'
+
+complete -c rulekeep -n '__rulekeep_in skills share' -a '(__rulekeep_skill_names)'
+complete -c rulekeep -n '__rulekeep_in skills share' -l help -d 'show this help message and exit'
+complete -c rulekeep -n '__rulekeep_in skills share' -l dry-run -d 'print the diff and change nothing'
+complete -c rulekeep -n '__rulekeep_in skills share' -l json -d 'print the result as JSON'
+
+complete -c rulekeep -n '__rulekeep_in skills add' -l help -d 'show this help message and exit'
+complete -c rulekeep -n '__rulekeep_in skills add' -l from -x -a '(__fish_complete_directories)' -d 'a folder or a git URL (default: your library)'
+complete -c rulekeep -n '__rulekeep_in skills add' -l ref -x -d 'a branch, tag or commit of the git library; or write URL#REF'
+complete -c rulekeep -n '__rulekeep_in skills add' -l link -d 'a symlink that is kept out of git, in place of a copy'
+complete -c rulekeep -n '__rulekeep_in skills add' -l dry-run -d 'print the diff and change nothing'
+complete -c rulekeep -n '__rulekeep_in skills add' -l json -d 'print the result as JSON'
+
+complete -c rulekeep -n '__rulekeep_in skills remove' -a '(__rulekeep_skill_names)'
+complete -c rulekeep -n '__rulekeep_in skills remove' -l help -d 'show this help message and exit'
+complete -c rulekeep -n '__rulekeep_in skills remove' -l keep -d 'only stop sharing; the files stay as the repo\'s own'
+complete -c rulekeep -n '__rulekeep_in skills remove' -l dry-run -d 'print the diff and change nothing'
+complete -c rulekeep -n '__rulekeep_in skills remove' -l json -d 'print the result as JSON'
+
+complete -c rulekeep -n '__rulekeep_in skills list' -l help -d 'show this help message and exit'
+complete -c rulekeep -n '__rulekeep_in skills list' -l json -d 'print the result as JSON'
+
+complete -c rulekeep -n '__rulekeep_in skills sync' -l help -d 'show this help message and exit'
+complete -c rulekeep -n '__rulekeep_in skills sync' -l dry-run -d 'print the diff and change nothing'
+complete -c rulekeep -n '__rulekeep_in skills sync' -l json -d 'print the result as JSON'
+
+complete -c rulekeep -n '__rulekeep_in skills update' -a '(__rulekeep_skill_names)'
+complete -c rulekeep -n '__rulekeep_in skills update' -l help -d 'show this help message and exit'
+complete -c rulekeep -n '__rulekeep_in skills update' -l ref -x -d 'follow this branch, tag or commit from now on'
+complete -c rulekeep -n '__rulekeep_in skills update' -l dry-run -d 'print the diff and change nothing'
+complete -c rulekeep -n '__rulekeep_in skills update' -l json -d 'print the result as JSON'
+
+complete -c rulekeep -n '__rulekeep_in skills scan' -l help -d 'show this help message and exit'
+complete -c rulekeep -n '__rulekeep_in skills scan' -l diff -d 'show the lines in which the copies differ'
+complete -c rulekeep -n '__rulekeep_in skills scan' -l merge -x -a '(__rulekeep_skill_names)' -d 'make one shared skill of these copies'
+complete -c rulekeep -n '__rulekeep_in skills scan' -l dry-run -d 'print the diff and change nothing'
+complete -c rulekeep -n '__rulekeep_in skills scan' -l json -d 'print the result as JSON'

@@ -1,0 +1,63 @@
+import json
+import os
+import runpy
+import subprocess
+
+import pytest
+
+from rulekeep.clients.known import ROOT_FILES, RULE_FOLDERS
+
+
+@pytest.fixture
+def after_edit(project, repo):
+    """Run the command in hooks.json as Claude Code does."""
+    plugin = project / "contrib/claude-code"
+    command = json.loads((plugin / "hooks/hooks.json").read_text())["hooks"]["PostToolUse"][0]["hooks"][0]["command"]
+
+    def run(path):
+        event = {"cwd": str(repo.root), "tool_name": "Edit", "tool_input": {"file_path": str(repo / path)}}
+        environment = os.environ | {"CLAUDE_PLUGIN_ROOT": str(plugin), "CLAUDE_PROJECT_DIR": str(repo.root)}
+        return subprocess.run(
+            command, shell=True, input=json.dumps(event), env=environment, capture_output=True, text=True
+        )
+
+    return run
+
+
+@pytest.fixture
+def synced(repo):
+    repo.write("AGENTS.md", "# App\n\n- Use pnpm.\n")
+    repo.run("sync", "--link", "copy")
+    return repo
+
+
+def test_an_edit_is_carried_on_and_claude_is_told(synced, after_edit):
+    synced.append("CLAUDE.md", "- Run the linter.\n")
+    done = after_edit("CLAUDE.md")
+    assert "- Run the linter." in synced.read("AGENTS.md")
+    assert "AGENTS.md" in json.loads(done.stdout)["hookSpecificOutput"]["additionalContext"]
+
+
+def test_a_conflict_goes_to_claude_as_feedback(synced, after_edit):
+    synced.edit("CLAUDE.md", "pnpm", "npm")
+    synced.edit("AGENTS.md", "pnpm", "yarn")
+    done = after_edit("CLAUDE.md")
+    assert done.returncode == 2 and "rulekeep resolve" in done.stderr
+
+
+@pytest.mark.parametrize("path", ["src/main.py", "../elsewhere/CLAUDE.md"])
+def test_other_files_set_nothing_off(synced, after_edit, path):
+    synced.append("CLAUDE.md", "- Run the linter.\n")
+    assert after_edit(path).returncode == 0
+    assert "linter" not in synced.read("AGENTS.md")
+
+
+def test_it_never_does_a_repos_first_sync(repo, after_edit):
+    repo.write("CLAUDE.md", "# App\n")
+    assert after_edit("CLAUDE.md").returncode == 0
+    assert list(repo.files()) == ["CLAUDE.md"]
+
+
+def test_it_knows_the_files_of_every_client(project):
+    pattern = runpy.run_path(str(project / "contrib/claude-code/hooks/sync_after_edit.py"))["INSTRUCTION_FILE"]
+    assert [path for path in [*ROOT_FILES, *(f"{x}/a.md" for x in RULE_FOLDERS)] if not pattern.search(path)] == []
