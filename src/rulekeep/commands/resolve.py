@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+from rulekeep.commands.skills_resolve import resolve_skills
 from rulekeep.commands.sync import SyncReport, sync
 from rulekeep.commands.transaction import Outcome
 from rulekeep.model.plan import Plan
@@ -12,7 +13,7 @@ from rulekeep.sync.options import SyncOptions
 
 def resolve(root: str, options: SyncOptions, typed_prefer: str | None, *, dry_run: bool) -> list[Outcome[Any]]:
     """The outcome for each part that had a conflict. With no choice in `options`, nothing is written."""
-    skills = None  # SKILLS
+    skills = resolve_skills(root, typed_prefer, options.keep_both, dry_run=dry_run)
     if skills and options.prefer:
         return [skills]
     files = resolve_with(lambda asked, dry: sync(root, asked, dry_run=dry, command="resolve"), options, dry_run=dry_run)

@@ -10,7 +10,7 @@ from rulekeep.errors import InputError, Refusal
 from rulekeep.model.memory import Memory
 from rulekeep.model.plan import Plan, chain, notice
 from rulekeep.store import journal
-from rulekeep.store.apply import Occasion, apply, recover
+from rulekeep.store.apply import Occasion, Recovery, apply, recover
 from rulekeep.store.locations import state_folder
 from rulekeep.store.locks import WAIT_SECONDS, locked
 from rulekeep.store.swap import ChangedMeanwhile
@@ -19,6 +19,7 @@ ATTEMPTS = 8
 _PAUSE_SECONDS = 0.02
 
 Report = TypeVar("Report")
+Recovered = Mapping[journal.Summary, Recovery]
 
 
 @dataclass(frozen=True)
@@ -67,13 +68,15 @@ def transact(
                 restless = str(error)
                 time.sleep(_PAUSE_SECONDS * attempt)
                 continue
-            return Outcome(occasion.root, recovered.then(drafted.plan), drafted.report, False, entry_id)
+            return Outcome(
+                occasion.root, recovery_notices(recovered).then(drafted.plan), drafted.report, False, entry_id
+            )
     raise Refusal(restless, "keeps changing while rulekeep works", "Try again when it has come to rest.")
 
 
 @contextmanager
-def settled(roots: set[str], wait_seconds: float = WAIT_SECONDS) -> Iterator[Plan]:
-    """Hold the roots' locks, with every interrupted run in them finished or rolled back. Yields notices of that."""
+def settled(roots: set[str], wait_seconds: float = WAIT_SECONDS) -> Iterator[Recovered]:
+    """Hold the roots' locks, with every interrupted run in them finished or rolled back."""
     try:
         while True:
             with locked(roots, wait_seconds):
@@ -81,9 +84,7 @@ def settled(roots: set[str], wait_seconds: float = WAIT_SECONDS) -> Iterator[Pla
                 interrupted = [each for each in journal.summaries(pending=True) if not roots.isdisjoint(each.roots)]
                 needed = {root for each in interrupted for root in each.roots}
                 if needed <= roots:
-                    yield chain(
-                        notice("", f"An interrupted `{each.command}` was {recover(each)}.") for each in interrupted
-                    )
+                    yield {each: recover(each) for each in interrupted}
                     return
             roots = roots | needed
     except OSError as error:
@@ -91,3 +92,7 @@ def settled(roots: set[str], wait_seconds: float = WAIT_SECONDS) -> Iterator[Pla
         raise InputError(
             str(place), f"cannot be used: {error.strerror}", "Check its permissions and free space."
         ) from None
+
+
+def recovery_notices(recovered: Recovered) -> Plan:
+    return chain(notice("", f"An interrupted `{run.command}` was {how.value}.") for run, how in recovered.items())

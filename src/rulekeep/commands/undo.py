@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from rulekeep.commands.transaction import Draft, Outcome, settled, transact
+from rulekeep.commands.transaction import Draft, Outcome, recovery_notices, settled, transact
 from rulekeep.errors import InputError, Refusal
 from rulekeep.model.entries import digest
 from rulekeep.model.memory import Memory
 from rulekeep.model.plan import Change, Plan
 from rulekeep.model.snapshot import parents
 from rulekeep.store import journal
-from rulekeep.store.apply import Occasion
+from rulekeep.store.apply import Occasion, Recovery
 from rulekeep.store.journal import Entry, Summary
 from rulekeep.store.memory import load_memory
 from rulekeep.store.order import held_lines
@@ -39,8 +39,14 @@ def undo(root: str, entry_id: str | None = None, *, dry_run: bool = False) -> Ou
     """Take back one entry: the named one, or the last command in this root. The report is that entry."""
     if not dry_run:
         with settled({root}) as recovered:
-            if any("rolled back" in each.message for each in recovered.notices) and not entry_id:
-                return Outcome(root, recovered, None, dry_run)
+            # Rolling back an interrupted command, or finishing an interrupted undo, is what was asked for.
+            asked = (
+                how is (Recovery.FINISHED if run.undoes else Recovery.ROLLED_BACK)
+                for run, how in recovered.items()
+                if not run.routine
+            )
+            if any(asked) and not entry_id:
+                return Outcome(root, recovery_notices(recovered), None, dry_run)
     summary = _named(entry_id) if entry_id else _last_command(root)
     if summary is None:
         raise Refusal("", "there is nothing to undo here", "`rulekeep log` lists what rulekeep has changed.")

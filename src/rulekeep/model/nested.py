@@ -16,14 +16,18 @@ _NOT_OURS = re.compile(
 def nested_folders(snapshot: Snapshot) -> list[str]:
     """Leaves out skills, and ignored, excluded, hidden, vendored, fixture, asset and template folders."""
     found = {path.rpartition("/")[0] for path in snapshot.entries if path.rpartition("/")[2] in NESTED_NAMES}
-    return sorted(folder for folder in found if folder and _is_ours(snapshot, folder))
+    return sorted(
+        folder for folder in found if folder and is_own_folder(snapshot, folder) and _is_shared(snapshot, folder)
+    )
 
 
-def _is_ours(snapshot: Snapshot, folder: str) -> bool:
+def is_own_folder(snapshot: Snapshot, folder: str) -> bool:
     if any((name.startswith(".") and name != ".github") or _NOT_OURS.fullmatch(name) for name in folder.split("/")):
         return False
-    present = [path for name in NESTED_NAMES if snapshot.entry(path := f"{folder}/{name}")]
     above = parents(folder + "/")
-    if any(each in snapshot.checkout.submodules or snapshot.exists(f"{each}/{SKILL_FILE}") for each in above):
-        return False
+    return not any(each in snapshot.checkout.submodules or snapshot.exists(f"{each}/{SKILL_FILE}") for each in above)
+
+
+def _is_shared(snapshot: Snapshot, folder: str) -> bool:
+    present = [path for name in NESTED_NAMES if snapshot.entry(path := f"{folder}/{name}")]
     return not all(map(snapshot.is_ignored, present)) and not any(map(snapshot.is_excluded, present))

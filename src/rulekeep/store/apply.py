@@ -7,6 +7,7 @@ import os
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from enum import Enum
 from typing import NamedTuple
 
 from rulekeep.errors import InputError
@@ -39,6 +40,13 @@ class Occasion(NamedTuple):
     root: str  # where it was run; a bare `undo` there finds it
     routine: bool = False
     undoing: Entry | None = None
+
+
+class Recovery(Enum):
+    FINISHED = "finished"
+    ROLLED_BACK = "rolled back"
+    PARTLY_KEPT = "kept as far as it got, because its files have been edited since"
+    DAMAGED = "left as it stopped, because its journal entry is damaged"
 
 
 def apply(plan: Plan, occasion: Occasion, memories: Mapping[str, Memory], last_check: Callable[[], None]) -> str:
@@ -83,20 +91,20 @@ def apply(plan: Plan, occasion: Occasion, memories: Mapping[str, Memory], last_c
     return entry.summary.id
 
 
-def recover(summary: Summary) -> str:
-    """Settle an entry whose process died. Returns what happened, in a few words."""
+def recover(summary: Summary) -> Recovery:
+    """Settle an entry whose process died."""
     try:
         entry = journal.load(summary, pending=True)
     except InputError:
         journal.abandon(summary.name)
-        return "left as it stopped, since its journal entry is damaged"
+        return Recovery.DAMAGED
     if os.path.exists(_staged_marker(entry)) and all(map(was_carried_out, entry.steps)) and _is_in_place(entry):
         for step in entry.steps:
             _clear_staged(step)
         _remember(entry.bases, {root: load_memory(root) for root in {each.root for each in entry.bases}})
         _finish(entry)
-        return "finished"
-    return "rolled back" if _roll_back(entry) else "kept as far as it got, since its files have been edited since"
+        return Recovery.FINISHED
+    return Recovery.ROLLED_BACK if _roll_back(entry) else Recovery.PARTLY_KEPT
 
 
 def _new_entry(plan: Plan, occasion: Occasion, bases: tuple[BaseChange, ...]) -> Entry:

@@ -1,6 +1,7 @@
 """Conflicts: when there is one, how it is described, and how the user's choice settles it."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from typing import Literal
 
 from rulekeep.model.plan import Plan, Problem
@@ -64,6 +65,17 @@ def different_documents(ours: str, our_text: str, theirs: str, their_text: str) 
     )
     details = (*_outline(ours, our_text), *_outline(theirs, their_text))
     return Plan(problems=(Problem("different-documents", (ours, theirs), message, way_out, details),))
+
+
+def resolved_with(flag: str, plan: Plan) -> Plan:
+    """The plan with `flag` added to the commands that its problems suggest."""
+
+    def flagged(way_out: str) -> str:
+        return way_out.replace("rulekeep resolve", f"rulekeep resolve {flag}").replace(
+            "rulekeep sync", f"rulekeep sync {flag}"
+        )
+
+    return replace(plan, problems=tuple(replace(each, way_out=flagged(each.way_out)) for each in plan.problems))
 
 
 def excerpt(line: str) -> str:

@@ -28,6 +28,15 @@ class Group:
     def folder(self) -> str:
         return posixpath.dirname(self.source)
 
+    def public_name(self, snapshot: Snapshot) -> str:
+        """What imports and pointers call the source: AGENTS.md, also where that is a link to it.
+
+        Claude Code imports `@AGENTS.md` whatever it links to, but not every file type by its own name.
+        """
+        links = (each.path for each in self.members if posixpath.basename(each.path) == AGENTS_MD)
+        usable = (path for path in links if snapshot.resolve(path) == self.source and not snapshot.is_ignored(path))
+        return next(usable, self.source)
+
     def paths(self, snapshot: Snapshot) -> set[str]:
         named = [member.path for member in self.members]
         return {self.source, *named, *filter(None, map(snapshot.resolve, named))}

@@ -38,4 +38,4 @@ def _with_index(snapshot: Snapshot, path: str, lines: list[str], options: SyncOp
     # Moving what was typed in or below the index is tidying.
     only_moves = set(new.split("\n")) - {""} == set(old.split("\n")) - {""}
     waiting = postponed(snapshot, path, options) if only_moves and path not in snapshot.planned else None
-    return waiting or snapshot.write(path, new, "its index of rules and skills is up to date")
+    return waiting or snapshot.write(path, new, "index updated")

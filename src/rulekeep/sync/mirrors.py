@@ -4,6 +4,7 @@ import posixpath
 from dataclasses import dataclass
 from typing import Literal
 
+from rulekeep.clients.known import AGENTS_MD
 from rulekeep.model.entries import File, Link
 from rulekeep.model.index import without_index
 from rulekeep.model.loading import imported_paths, with_imports
@@ -78,10 +79,10 @@ def without_signpost(snapshot: Snapshot, group: Group, path: str, text: str) -> 
     """If the text is a few lines that point to a longer file of the group: whatever else it says."""
     if len(line_keys(text)) > SIGNPOST_LINES:
         return None
-    for member in group.members:
-        target = snapshot.text(member.path) or ""
-        pointers = pointer_lines(text, posixpath.dirname(path), member.path)
-        leads_back = path in with_imports(snapshot, [member.path]) or pointer_lines(target, "", path)
+    for other in sorted(group.paths(snapshot) - {path}):
+        target = snapshot.text(other) or ""
+        pointers = pointer_lines(text, posixpath.dirname(path), other)
+        leads_back = (pointers and path in with_imports(snapshot, [other])) or pointer_lines(target, "", path)
         if pointers and target.strip() and not leads_back and not set(pointers) & set(split_lines(target)):
             rest = (line for line in split_lines(text) if line not in pointers and not is_own_title(line, path))
             return trimmed(join_lines(rest))
@@ -134,8 +135,9 @@ def _imports_source(snapshot: Snapshot, group: Group, path: str, text: str) -> b
 
 def _points_to_source(snapshot: Snapshot, group: Group, path: str, text: str) -> bool:
     source_text = snapshot.text(group.source) or ""
-    pointers = [line for line in pointer_lines(text, posixpath.dirname(path), group.source) if line not in source_text]
-    if not pointers or not source_text.strip():
+    name = group.public_name(snapshot)
+    pointers = [line for line in pointer_lines(text, posixpath.dirname(path), name) if line not in source_text]
+    if not pointers or not source_text.strip() or posixpath.basename(name) != AGENTS_MD:
         return False
     ours, theirs = line_keys(source_text), line_keys(text)
     return len(ours & theirs) < max(2, min(len(ours), len(theirs)) / 3)

@@ -9,6 +9,7 @@ from rulekeep.model.nested import nested_folders
 from rulekeep.model.plan import Plan, chain, notice
 from rulekeep.model.snapshot import Snapshot
 from rulekeep.sync.ancestors import agreed_text
+from rulekeep.sync.conflicts import resolved_with
 from rulekeep.sync.documents import plan_group
 from rulekeep.sync.group import Group, Member
 from rulekeep.sync.mirrors import document
@@ -43,7 +44,7 @@ def plan_nested(snapshot: Snapshot, options: SyncOptions, root_paths: set[str], 
         shown = unlinked[:_LISTED] + [f"and {len(unlinked) - _LISTED} more"] * (len(unlinked) > _LISTED)
         message = "Not every client reads these nested files. `rulekeep sync --nested` links them:"
         plans.append(notice("", message, *shown, once=True))
-    return chain(plans)
+    return resolved_with("--nested", chain(plans)) if options.nested else chain(plans)
 
 
 def _group(snapshot: Snapshot, agents: str, claude: str) -> Group:

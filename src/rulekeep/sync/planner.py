@@ -7,6 +7,7 @@ from rulekeep.clients.known import CLAUDE, CLAUDE_RULES, CLAUDE_SKILLS
 from rulekeep.errors import InputError
 from rulekeep.model.plan import Plan, chain
 from rulekeep.model.snapshot import Snapshot
+from rulekeep.sync.conflicts import resolved_with
 from rulekeep.sync.documents import plan_group
 from rulekeep.sync.group import Group, root_group, user_group
 from rulekeep.sync.indexing import plan_index
@@ -34,7 +35,7 @@ def plan_sync(snapshot: Snapshot, options: SyncOptions) -> Plan:
 
 
 def plan_user_sync(snapshot: Snapshot, options: SyncOptions) -> Plan:
-    return _with_choices(snapshot, options, _plan_home)
+    return resolved_with("--user", _with_choices(snapshot, options, _plan_home))
 
 
 def _with_choices(snapshot: Snapshot, options: SyncOptions, planner: Callable[[Snapshot, SyncOptions], Plan]) -> Plan:

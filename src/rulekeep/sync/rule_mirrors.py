@@ -17,7 +17,7 @@ from rulekeep.sync.options import SyncOptions
 from rulekeep.sync.rule_folders import HUB, RuleFolder, is_private
 from rulekeep.sync.rule_pairs import base_for
 from rulekeep.sync.rule_text import body_for, file_text
-from rulekeep.sync.scopes import header_for, inexpressible, misread_header, scope_of
+from rulekeep.sync.scopes import ambiguous_globs, header_for, inexpressible, misread_header, scope_of
 from rulekeep.sync.unattended import only_if_edited
 from rulekeep.text.lines import conflict_marker_line, line_keys, trimmed
 
@@ -112,6 +112,11 @@ class Mirroring:
         made = parse_rule(path, target.path, text)
         hub, other = (made, rule) if target is HUB else (rule, made)
         plan = snapshot.change(path, File(text.encode()), f"mirrors {rule.path}")
+        for glob in ambiguous_globs(rule, snapshot):
+            message = (
+                f"has `{glob}`, which Claude also matches in subfolders. Write `**/{glob}` if its mirrors should too."
+            )
+            plan = plan.then(notice(rule.path, message))
         plan = plan.then(snapshot.remember(other.path, base_for(hub, other, trimmed(hub.body))))
         return only_if_edited(
             snapshot, self.options, {snapshot.place(rule.path) or "", snapshot.resolve(rule.path) or ""}, plan

@@ -52,6 +52,16 @@ def misread_header(rule: Rule) -> str:
     return ""
 
 
+def ambiguous_globs(rule: Rule, snapshot: Snapshot) -> list[str]:
+    """Globs such as `src/**` that name a top-level folder, and that Claude also matches in a deeper one of that name.
+
+    Mirrors take them for the top-level folder, as their author most likely did.
+    """
+    names = {glob: glob.removesuffix("/**").rstrip("/") for glob in expand_braces(rule.globs)}
+    top_level = (glob for glob, name in names.items() if name and "/" not in name and snapshot.is_folder(name))
+    return [glob for glob in top_level if rule.format.gitignore_globs and _occurs_deeper(names[glob], snapshot)]
+
+
 def inexpressible(scope: Scope, target: RuleFormat) -> str:
     """Why the target format cannot hold this scope, or ""."""
     if scope.loading in ("on-request", "manual"):
@@ -99,9 +109,8 @@ def _portable(glob: str, origin: RuleFormat, snapshot: Snapshot) -> str:
     name = glob.removesuffix("/**")
     if anchored or "/" in name or name == "**":
         return glob
-    if name == glob or (origin.gitignore_globs and _occurs_deeper(name, snapshot)):
-        return "**/" + glob
-    return glob
+    only_deeper = origin.gitignore_globs and not snapshot.is_folder(name) and _occurs_deeper(name, snapshot)
+    return "**/" + glob if name == glob or only_deeper else glob
 
 
 def _native(glob: str, target: RuleFormat, snapshot: Snapshot) -> str:

@@ -68,13 +68,14 @@ def postponed(snapshot: Snapshot, path: str, options: SyncOptions) -> Plan | Non
 
 def _give(mirror: Mirror, form: Form, gathered: Gathering) -> Plan:
     snapshot, source, text = gathered.snapshot, gathered.group.source, gathered.text
+    name = gathered.group.public_name(snapshot)
     base = gathered.bases.get(mirror.path) or replace(mirror.base or Base(form, text, source), form=form)
     waiting = postponed(snapshot, mirror.path, gathered.options) if form != "copy" else None
     if form == "stub":
         stub = stub_text(
-            mirror.member.client, snapshot.place(mirror.path) or "", source, gathered.stays.get(mirror.path, "")
+            mirror.member.client, snapshot.place(mirror.path) or "", name, gathered.stays.get(mirror.path, "")
         )
-        written = waiting or snapshot.change(mirror.path, _loadable(snapshot, mirror.path, stub), f"imports {source}")
+        written = waiting or snapshot.change(mirror.path, _loadable(snapshot, mirror.path, stub), f"imports {name}")
         return written.then(snapshot.remember(mirror.path, base if mirror.kind == "text" else Base(form, "", source)))
     remembered = snapshot.remember(mirror.path, base.given(text))
     if form == "symlink" and not waiting:
@@ -125,13 +126,14 @@ def _tidy_stub(mirror: Mirror, gathered: Gathering) -> Plan:
 
 def _add_import(mirror: Mirror, gathered: Gathering) -> Plan:
     snapshot, source = gathered.snapshot, gathered.group.source
+    name = gathered.group.public_name(snapshot)
     if not mirror.can_import:
-        said = notice(mirror.path, f"points to {source} in its own words, and is left as it is.", once=True)
+        said = notice(mirror.path, f"points to {name} in its own words, and is left as it is.", once=True)
         return said.then(snapshot.remember(mirror.path, None))
     if gathered.options.unattended:
         return Plan()
-    text = with_import(mirror.text, mirror.member.client, mirror.real, source)
-    written = snapshot.write(mirror.real, text, f"imports {source}, which it only asked the agent to read")
+    text = with_import(mirror.text, mirror.member.client, mirror.real, name)
+    written = snapshot.write(mirror.real, text, f"imports {name}, which it only asked the agent to read")
     return written.then(snapshot.remember(mirror.path, Base("own", partner=source)))
 
 

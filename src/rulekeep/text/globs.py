@@ -17,6 +17,8 @@ def split_globs(value: object) -> list[str]:
     """The globs in a header's value: a list, or a string that joins them with commas, bracketed or not."""
     if isinstance(value, list):
         return [glob for item in value if isinstance(item, str) for glob in _split_at_commas(item)]
+    if isinstance(value, dict) and value:  # YAML takes a bare `{a,b}` for a mapping
+        return ["{" + ",".join(map(str, value)) + "}"]
     text = value.strip() if isinstance(value, str) else ""
     if text.startswith("[") and text.endswith("]") and not re.match(r"\[\w+\]", text):
         text = text[1:-1]

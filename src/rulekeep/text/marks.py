@@ -9,7 +9,7 @@ _OPENS = {"begin", "start"}
 _CLOSES = {"end", "stop"}
 _NAME_WORDS = 2
 _GENERATED = re.compile(
-    r"(?i)\b(?:auto-?generated|automatically generated|(?:file (?:is|was) |^\W*)generated (?:by|from|with|file)"
+    r"(?i)(?:auto-?generated|automatically generated|(?:file (?:is|was) |^\W*)generated (?:by|from|with|file)"
     r"|do not (?:edit|modify) (?:this file|directly|manually|by hand))|@generated|^\W*source: \.ruler/"
 )
 _GENERATED_HEADER_LINES = 5

@@ -15,7 +15,7 @@ _LIST_KINDS = ("item", "step")
 
 class Union(NamedTuple):
     text: str
-    near_duplicates: list[tuple[str, str]]  # the first line of each side
+    near_duplicates: list[tuple[str, str]]  # the first line that differs, from each side
 
 
 class _Piece(NamedTuple):
@@ -83,10 +83,13 @@ class _Merger:
         return False
 
     def _merge_children(self, ours: Section, theirs: Section) -> None:
-        at, level = ours.end, self._child_level(ours)
         siblings = {id(each) for each in ours.children}
-        for section in theirs.children:
-            if match := self._match(section, siblings, top=ours is self.our_top):
+        matches = [self._match(each, siblings, top=ours is self.our_top) for each in theirs.children]
+        # A new section follows the one that it followed; those that came first go before the first that both have.
+        at = next((each.start for each in matches if each and id(each) in siblings), ours.end)
+        level = self._child_level(ours)
+        for section, match in zip(theirs.children, matches, strict=True):
+            if match:
                 self._merge_section(match, section)
                 at = match.end if id(match) in siblings else at
             else:
@@ -143,12 +146,18 @@ class _Merger:
             if twin is not None and self._merge_into(section.blocks[twin], block):
                 continue
             if twin is not None:
-                self.near_duplicates.append((self.ours[section.blocks[twin].start], self.theirs[block.start]))
+                self._note_near_duplicate(section.blocks[twin], block)
                 cursor = cursor if held_by_label else twin
             cursor = self._break_after(section, cursor, block)
             at = section.blocks[cursor].end if section.blocks else self._end_of_blocks(section)
             self.blocks_at[at].append(self._piece(block))
             held_by_label = _is_label(key) or (held_by_label and block.kind in _LIST_KINDS)
+
+    def _note_near_duplicate(self, ours: Block, theirs: Block) -> None:
+        mine, other = self.ours[ours.start : ours.end], self.theirs[theirs.start : theirs.end]
+        only_mine = next((line for line in mine if says_something(line) and line not in other), mine[0])
+        only_other = next((line for line in other if says_something(line) and line not in mine), other[0])
+        self.near_duplicates.append((only_mine, only_other))
 
     def _merge_into(self, ours: Block, theirs: Block) -> bool:
         """Two tables with one head, or two list items with one first line, need only the other's new rows."""

@@ -1,0 +1,38 @@
+"""How one repo stands. Only reads."""
+
+from dataclasses import dataclass
+
+from rulekeep.clients.known import ROOT_FILES, RULE_FOLDERS
+from rulekeep.commands.sync import draft_sync
+from rulekeep.model.loading import Size, startup_size
+from rulekeep.model.rules import rule_paths
+from rulekeep.model.settings import Budget
+from rulekeep.store.user_settings import load_user_settings
+from rulekeep.sync.options import SyncOptions
+
+
+@dataclass(frozen=True)
+class Overview:
+    root: str
+    files: list[str]
+    rules: int
+    startup: Size
+    budget: Budget
+    pending: list[str]  # the files that a sync would change
+    problems: list[str]
+    watched: bool
+
+
+def overview(root: str) -> Overview:
+    draft = draft_sync(root, SyncOptions())
+    found = draft.report.reading.snapshot
+    return Overview(
+        root,
+        [path for path in ROOT_FILES if found.text(path)],
+        sum(len(rule_paths(found, folder)) for folder in RULE_FOLDERS),
+        max(startup_size(found), draft.report.size),
+        draft.report.budget,
+        [change.path for change in draft.plan.changes],
+        [f"{' and '.join(each.paths)} {each.message}".partition(". ")[0] for each in draft.plan.problems],
+        root in load_user_settings().repos,
+    )

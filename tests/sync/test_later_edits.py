@@ -1,0 +1,233 @@
+import pytest
+
+TEXT = (
+    "# Atlas\n\n## Build\n\n- Install with uv.\n- Build with just.\n\n## Style\n\n- Wrap at 100.\n- Name things well.\n"
+)
+
+
+@pytest.fixture
+def copies(repo):
+    repo.write("AGENTS.md", TEXT)
+    repo.write(".cursorrules", TEXT)
+    repo.run("sync", "--link", "copy")
+    repo.commit()
+    return repo
+
+
+@pytest.fixture
+def linked(repo):
+    repo.write("AGENTS.md", TEXT)
+    repo.write(".cursorrules", TEXT)
+    repo.run("sync")
+    repo.commit()
+    return repo
+
+
+def shared_text(repo):
+    assert repo.read("AGENTS.md") == repo.read("CLAUDE.md") == repo.read(".cursorrules")
+    return repo.read("AGENTS.md")
+
+
+def test_edits_to_three_files_merge(copies):
+    copies.edit("AGENTS.md", "with uv", "with pip")
+    copies.edit("CLAUDE.md", "- Build with just.\n", "")
+    copies.append(".cursorrules", "- Be brief.\n")
+    copies.run("sync")
+    assert shared_text(copies) == TEXT.replace("uv", "pip").replace("- Build with just.\n", "") + "- Be brief.\n"
+
+
+def test_two_additions_at_one_place_are_both_kept(copies):
+    copies.append("AGENTS.md", "- One thing.\n")
+    copies.append("CLAUDE.md", "- Another.\n")
+    copies.run("sync")
+    assert shared_text(copies) == TEXT + "- One thing.\n- Another.\n"
+
+
+@pytest.mark.parametrize(
+    ("choice", "line"),
+    [
+        (["--prefer", "AGENTS.md"], "- Install with pip.\n"),
+        (["--prefer", ".cursorrules"], "- Install with pdm.\n"),
+        (["--keep-both"], "- Install with pip.\n- Install with pdm.\n"),
+    ],
+)
+def test_a_conflict_waits_for_resolve(copies, choice, line):
+    copies.edit("AGENTS.md", "with uv", "with pip")
+    copies.edit(".cursorrules", "with uv", "with pdm")
+    copies.append(".cursorrules", "- Be brief.\n")
+    before = copies.files()
+    result = copies.run("sync", code=1)
+    assert "with pip" in result.out and "with pdm" in result.out
+    assert copies.files() == before
+    copies.run("resolve", *choice)
+    assert shared_text(copies) == TEXT.replace("- Install with uv.\n", line) + "- Be brief.\n"
+
+
+def test_an_edit_here_and_a_deletion_there_conflict(copies):
+    copies.edit("AGENTS.md", "- Install with uv.\n", "")
+    copies.edit("CLAUDE.md", "with uv", "with pdm")
+    assert copies.run("sync", "--json", code=1).json["problems"][0]["paths"] == ["AGENTS.md", "CLAUDE.md"]
+
+
+def test_text_added_to_the_stub_moves_unless_it_is_for_claude(linked):
+    stub = linked.read("CLAUDE.md")
+    linked.append("CLAUDE.md", "\n## Style\n\n- Be brief.\n\n## For Claude\n\n- Plan first.\n")
+    linked.run("sync")
+    assert linked.read("AGENTS.md") == TEXT + "- Be brief.\n"
+    assert linked.read("CLAUDE.md") == stub + "\n## For Claude\n\n- Plan first.\n"
+
+
+def test_a_hand_written_stub_is_known_from_git(repo):
+    repo.write("AGENTS.md", TEXT)
+    repo.write("CLAUDE.md", "@AGENTS.md\n")
+    repo.commit()
+    repo.append("CLAUDE.md", "- Be brief.\n")
+    repo.run("sync")
+    assert "- Be brief." in repo.read("AGENTS.md")
+    assert repo.read("CLAUDE.md") == "@AGENTS.md\n"
+
+
+def test_a_link_that_an_editor_replaced_is_merged_and_restored(linked):
+    linked.edit(".cursorrules", "with uv", "with pip")
+    linked.append("AGENTS.md", "- Be brief.\n")
+    linked.run("sync")
+    assert linked.read("AGENTS.md") == TEXT.replace("uv", "pip") + "- Be brief.\n"
+    assert (linked / ".cursorrules").is_symlink()
+
+
+def test_a_replaced_link_does_not_turn_the_source_round(repo):
+    repo.write("CLAUDE.md", TEXT)
+    repo.link("AGENTS.md", "CLAUDE.md")
+    repo.run("sync")
+    repo.edit("AGENTS.md", "with uv", "with pip")
+    repo.run("sync")
+    assert repo.files() == {"CLAUDE.md": TEXT.replace("uv", "pip").encode(), "AGENTS.md": "-> CLAUDE.md"}
+
+
+@pytest.mark.parametrize("path", [".cursorrules", "CLAUDE.md"])
+def test_a_link_or_stub_overwritten_with_other_text_deletes_nothing(linked, path):
+    (linked / path).unlink()
+    linked.write(path, "- Something new.\n")
+    linked.run("sync")
+    assert set(linked.read("AGENTS.md").splitlines()) == {*TEXT.splitlines(), "- Something new."}
+
+
+def test_a_stale_buffer_deletes_no_newer_line(copies):
+    for line in ("- Be brief.\n", "- Prefer pure functions.\n"):
+        copies.append("AGENTS.md", line)
+        copies.run("sync")
+    copies.write("CLAUDE.md", TEXT.replace("uv", "pip"))
+    copies.run("sync")
+    assert shared_text(copies) == TEXT.replace("uv", "pip") + "- Be brief.\n- Prefer pure functions.\n"
+
+
+def test_a_stale_buffer_of_the_source_is_recognised_again_and_again(copies):
+    copies.append("CLAUDE.md", "- Be brief.\n")
+    copies.run("sync")
+    for tool in ("pip", "pdm"):
+        copies.write("AGENTS.md", TEXT.replace("uv", tool))
+        copies.run("sync")
+        assert shared_text(copies) == TEXT.replace("uv", tool) + "- Be brief.\n"
+
+
+def test_a_stale_buffer_from_before_the_first_sync_merges(repo):
+    repo.write("CLAUDE.md", TEXT)
+    repo.run("sync")
+    repo.append("AGENTS.md", "- Be brief.\n")
+    repo.write("CLAUDE.md", TEXT.replace("uv", "pip"))
+    repo.run("sync")
+    assert repo.read("AGENTS.md") == TEXT.replace("uv", "pip") + "- Be brief.\n"
+
+
+@pytest.mark.parametrize("new", ["", "- Be very brief.\n"], ids=["deleted", "reworded"])
+def test_changing_the_line_that_just_arrived_is_an_edit(copies, new):
+    copies.append("AGENTS.md", "- Be brief.\n")
+    copies.run("sync")
+    copies.edit("CLAUDE.md", "- Be brief.\n", new)
+    copies.run("sync")
+    assert shared_text(copies) == TEXT + new
+
+
+def test_a_base_from_another_branch_is_not_used(copies):
+    copies.git("checkout", "-qb", "topic")
+    copies.append("AGENTS.md", "- Be brief.\n")
+    copies.commit()
+    copies.git("checkout", "-q", "main")
+    copies.append("AGENTS.md", "- Be brief.\n")
+    copies.run("sync")
+    copies.commit()
+    copies.git("checkout", "-q", "topic")
+    copies.run("sync")
+    assert shared_text(copies) == TEXT + "- Be brief.\n"
+
+
+def test_restoring_one_file_with_git_deletes_nothing_from_the_others(copies):
+    copies.append("AGENTS.md", "- Be brief.\n")
+    copies.run("sync")
+    copies.git("restore", "CLAUDE.md")
+    copies.run("sync")
+    assert shared_text(copies) == TEXT + "- Be brief.\n"
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda path: path.unlink(), lambda path: path.write_text("")], ids=["gone", "empty"]
+)
+def test_a_lost_source_halts_until_it_is_back(copies, damage):
+    damage(copies / "AGENTS.md")
+    assert "halted: AGENTS.md" in copies.run("sync", code=1).out
+    assert copies.read("CLAUDE.md") == TEXT
+    copies.run("resolve", "--keep-both")
+    assert copies.is_clean()
+
+
+def test_an_emptied_or_deleted_mirror_is_restored_by_sync(copies):
+    copies.write(".cursorrules", "")
+    (copies / "CLAUDE.md").unlink()
+    copies.run("sync")
+    assert copies.is_clean()
+
+
+def test_a_deleted_optional_mirror_stays_deleted(linked):
+    (linked / ".cursorrules").unlink()
+    linked.run("sync")
+    assert not linked.exists(".cursorrules")
+
+
+def test_a_copy_in_a_subfolder_changes_no_link_that_was_not_edited(repo):
+    text = "# Atlas\n\nSee [the docs](./docs/a.md).\n"
+    repo.write("docs/a.md", "A.\n")
+    repo.write("AGENTS.md", text)
+    repo.run("sync", "--link", "copy", "--clients", "copilot")
+    assert "(../docs/a.md)" in repo.read(".github/copilot-instructions.md")
+    repo.append(".github/copilot-instructions.md", "And [this](../docs/a.md#top).\n")
+    repo.run("sync")
+    assert repo.read("AGENTS.md") == text + "And [this](docs/a.md#top).\n"
+
+
+def test_the_index_is_derived_and_what_is_typed_in_it_moves_above(copies):
+    copies.write(".claude/rules/api.md", '---\npaths:\n  - "src/**"\n---\n- Validate.\n')
+    copies.run("sync")
+    index = shared_text(copies).removeprefix(TEXT)
+    assert "- `.claude/rules/api.md` for `src/**`\n" in index
+    copies.edit("CLAUDE.md", "<!-- /rulekeep:index", "- Typed here.\n<!-- /rulekeep:index")
+    copies.append("AGENTS.md", "- Typed below.\n")
+    copies.run("sync")
+    assert shared_text(copies) == TEXT + "- Typed below.\n- Typed here.\n" + index
+    (copies / ".claude/rules/api.md").unlink()
+    copies.run("sync")
+    assert shared_text(copies) == TEXT + "- Typed below.\n- Typed here.\n"
+
+
+def test_the_index_leaves_out_what_is_private_or_named_and_stays_short(repo):
+    repo.write("AGENTS.md", "See .claude/rules/named.md.\n")
+    repo.write(".gitignore", "mine.md\n")
+    for name in ("named", "mine", "plain"):
+        repo.write(f".claude/rules/{name}.md", f"- About {name}.\n")
+    repo.run("sync")
+    assert [line for line in repo.read("AGENTS.md").splitlines() if line.startswith("- ")] == [
+        "- `.claude/rules/plain.md` in every task"
+    ]
+    for number in range(25):
+        repo.write(f".claude/rules/r{number}.md", f"- Rule {number}.\n")
+    repo.run("sync")
+    assert repo.read("AGENTS.md").count("\n- ") == 1

@@ -1,0 +1,213 @@
+import shutil
+
+import pytest
+from harness import filler
+
+BODY = "# Web\n\n- No default exports.\n- Keep components small.\n"
+RULE = '---\npaths:\n  - "src/**/*.{ts,tsx}"\n---\n' + BODY
+HUB, CURSOR = ".claude/rules/web.md", ".cursor/rules/web.mdc"
+
+
+@pytest.fixture
+def app(repo):
+    repo.write("AGENTS.md", "# Atlas\n\n- Use uv.\n")
+    repo.write("src/a.ts")
+    return repo
+
+
+@pytest.fixture
+def mirrored(app):
+    app.write(HUB, RULE)
+    app.write(".claude/rules/git.md", "- Rebase.\n")
+    app.run("sync", "--clients", "cursor,copilot")
+    app.commit()
+    return app
+
+
+def test_each_client_gets_the_header_that_it_parses(app):
+    app.write(".claude/rules/ui/web.md", RULE)
+    app.write(".claude/rules/git.md", "- Rebase.\n")
+    app.run("sync", "--clients", "cursor,copilot,windsurf,cline,kiro")
+    globs, listed = "src/**/*.ts,src/**/*.tsx", '\n  - "src/**/*.ts"\n  - "src/**/*.tsx"'
+    expected = {
+        ".cursor/rules/{}.mdc": (f"globs: {globs}\nalwaysApply: false", "alwaysApply: true"),
+        ".github/instructions/{}.instructions.md": (f'applyTo: "{globs}"', 'applyTo: "**"'),
+        ".windsurf/rules/{}.md": (f"trigger: glob\nglobs: {globs}", "trigger: always_on"),
+        ".kiro/steering/{}.md": (f"inclusion: fileMatch\nfileMatchPattern:{listed}", "inclusion: always"),
+        ".clinerules/{}.md": (f"paths:{listed}", None),
+    }
+    for path, (scoped, always) in expected.items():
+        assert app.read(path.format("ui/web")) == f"---\n{scoped}\n---\n{BODY}"
+        assert app.read(path.format("git")) == (f"---\n{always}\n---\n" if always else "") + "- Rebase.\n"
+
+
+def test_a_round_trip_changes_no_byte_of_the_original(app):
+    original = "---\ndescription: Use when: styling\nglobs: ./src/*.ts, *.css\n---\n\nSee [a](mdc:src/a.ts).\n"
+    app.write(CURSOR, original)
+    app.run("sync")
+    assert app.read(HUB) == '---\npaths:\n  - "src/*.ts"\n  - "**/*.css"\n---\n\nSee [a](../../src/a.ts).\n'
+    app.append(HUB, "And [b](../../AGENTS.md).\n")
+    app.run("sync")
+    assert app.read(CURSOR) == original + "And [b](mdc:AGENTS.md).\n"
+
+
+def test_edits_in_two_mirrors_reach_all(mirrored):
+    mirrored.append(CURSOR, "- Prefer hooks.\n")
+    mirrored.edit(".github/instructions/web.instructions.md", "No default", "Only named")
+    mirrored.run("sync")
+    assert mirrored.read(HUB) == RULE.replace("No default", "Only named") + "- Prefer hooks.\n"
+    assert mirrored.read(CURSOR).endswith(BODY.replace("No default", "Only named") + "- Prefer hooks.\n")
+
+
+def test_a_change_of_scope_follows_and_other_keys_stay(mirrored):
+    mirrored.edit(CURSOR, "globs: src/**/*.ts,src/**/*.tsx", "description: Web\nglobs: lib/web/**")
+    mirrored.run("sync")
+    assert mirrored.read(HUB) == '---\npaths:\n  - "lib/web/**"\n---\n' + BODY
+    assert 'applyTo: "lib/web/**"' in mirrored.read(".github/instructions/web.instructions.md")
+    mirrored.write(HUB, BODY)
+    mirrored.run("sync")
+    assert mirrored.read(CURSOR) == "---\ndescription: Web\nalwaysApply: true\n---\n" + BODY
+
+
+def test_two_changes_of_scope_conflict(mirrored):
+    mirrored.edit(CURSOR, "src/**/*.ts,src/**/*.tsx", "a/b/**")
+    mirrored.edit(HUB, "src/**/*.{ts,tsx}", "c/d/**")
+    mirrored.run("sync", code=1)
+    mirrored.run("resolve", "--keep-both")
+    assert "globs: c/d/**,a/b/**" in mirrored.read(CURSOR)
+
+
+def test_two_edits_to_one_line_conflict(mirrored):
+    mirrored.edit(CURSOR, "small", "tiny")
+    mirrored.edit(HUB, "small", "short")
+    mirrored.run("sync", code=1)
+    mirrored.run("resolve", "--prefer", CURSOR)
+    assert "tiny" in mirrored.read(HUB)
+
+
+def test_a_rename_keeps_the_mirrors_own_keys(mirrored):
+    mirrored.edit(CURSOR, "globs:", "description: Web\nglobs:")
+    (mirrored / ".github/instructions/web.instructions.md").rename(mirrored / ".github/instructions/ui.instructions.md")
+    mirrored.run("sync")
+    assert mirrored.read(".claude/rules/ui.md") == RULE
+    assert "description: Web" in mirrored.read(".cursor/rules/ui.mdc")
+    assert not [path for path in mirrored.files() if "web" in path]
+
+
+def test_a_deletion_follows_and_can_be_undone(mirrored):
+    (mirrored / CURSOR).unlink()
+    mirrored.run("sync")
+    assert not [path for path in mirrored.files() if "web" in path]
+    mirrored.run("undo")
+    assert mirrored.read(HUB) == RULE
+
+
+def test_a_deletion_does_not_take_an_edit_with_it(mirrored):
+    (mirrored / CURSOR).unlink()
+    mirrored.append(HUB, "- Prefer hooks.\n")
+    mirrored.run("sync", code=1)
+    mirrored.run("resolve", "--keep-both")
+    assert mirrored.read(CURSOR).endswith("- Prefer hooks.\n")
+
+
+def test_a_fresh_clone_follows_what_a_teammate_did_without_rulekeep(mirrored, home):
+    mirrored.edit(CURSOR, "- Keep components small.\n", "")
+    (mirrored / ".claude/rules/git.md").unlink()
+    mirrored.commit()
+    shutil.rmtree(home / "rulekeep")
+    mirrored.run("sync")
+    assert mirrored.read(HUB) == RULE.replace("- Keep components small.\n", "")
+    assert not [path for path in mirrored.files() if "/git." in path]
+
+
+@pytest.mark.parametrize("folder", [".cursor/rules", ".claude/rules"])
+def test_a_vanished_folder_halts(mirrored, folder):
+    shutil.rmtree(mirrored / folder)
+    assert f"halted: {folder}" in mirrored.run("sync", code=1).out
+    assert mirrored.exists(".github/instructions/web.instructions.md")
+    mirrored.run("resolve", "--keep-both")
+    assert mirrored.read(HUB).endswith(BODY) and mirrored.read(CURSOR).endswith(BODY)
+
+
+def test_a_client_can_be_given_up(mirrored):
+    shutil.rmtree(mirrored / ".cursor")
+    mirrored.run("resolve", "--prefer", ".cursor/rules")
+    mirrored.run("sync")
+    assert not mirrored.exists(".cursor") and mirrored.read(HUB) == RULE
+
+
+def test_an_emptied_rule_does_not_spread(mirrored):
+    mirrored.write(CURSOR, "")
+    mirrored.run("sync", code=1)
+    assert mirrored.read(HUB) == RULE
+
+
+def test_what_claude_cannot_express_is_said_once(app):
+    app.write(".cursor/rules/ask.mdc", "---\ndescription: Deploys\n---\n- Deploy.\n")
+    app.write(".cursor/rules/manual.mdc", "- Audit.\n")
+    result = app.run("sync")
+    assert "ask.mdc" in result.out and "manual.mdc" in result.out
+    assert not app.exists(".claude")
+    app.append("AGENTS.md", "- More.\n")
+    assert "ask.mdc" not in app.run("sync").out
+
+
+def test_always_on_rules_are_mirrored_within_the_budget(app):
+    for name, lines in (("a", 120), ("b", 120), ("c", 5)):
+        app.write(f".cursor/rules/{name}.mdc", "---\nalwaysApply: true\n---\n" + filler(name, lines))
+    assert "mirror_always_on" in app.run("sync").out
+    assert sorted(path.name for path in (app / ".claude/rules").iterdir()) == ["a.md", "c.md"]
+    app.write(".rulekeep.toml", "mirror_always_on = true\n")
+    app.run("sync")
+    assert app.exists(".claude/rules/b.md")
+
+
+@pytest.mark.parametrize("body", ["Follow AGENTS.md.\n", "# Atlas\n\n- Use uv.\n"], ids=["points", "repeats"])
+def test_a_rule_that_only_stands_for_the_source_is_not_mirrored(app, body):
+    app.write(".cursor/rules/base.mdc", "---\nalwaysApply: true\n---\n" + body)
+    app.run("sync")
+    assert not app.exists(".claude")
+
+
+def test_a_rule_kept_twice_is_paired_whatever_its_name(app):
+    app.write(HUB, RULE)
+    app.write(".cursor/rules/010-front.mdc", "---\nglobs: src/**/*.ts\n---\n" + BODY + "- Prefer hooks.\n")
+    app.run("sync")
+    assert app.read(HUB) == RULE + "- Prefer hooks.\n"
+    assert [path for path in app.files() if "rules/" in path and path != HUB] == [".cursor/rules/010-front.mdc"]
+
+
+def test_two_rules_that_only_share_a_name_keep_their_scopes(app):
+    app.write(HUB, RULE)
+    app.write(CURSOR, "---\nglobs: site/**/*.html\n---\n- Use landmarks.\n")
+    app.run("sync")
+    assert app.read(HUB) == RULE
+    assert app.read(".claude/rules/web-cursor.md") == '---\npaths:\n  - "site/**/*.html"\n---\n- Use landmarks.\n'
+    assert app.read(".cursor/rules/web-claude.mdc").endswith(BODY)
+
+
+def test_a_rule_shared_by_symlink_is_left(app):
+    app.write(HUB, RULE)
+    app.link(CURSOR, "../../.claude/rules/web.md")
+    app.run("sync")
+    assert [path for path in sorted(app.files()) if "rules/" in path] == [HUB, CURSOR]
+    assert app.read(HUB) == RULE
+
+
+def test_private_rules_stay_private(app):
+    app.write(".gitignore", "*.local.md\n.github/\n")
+    app.write(".claude/rules/mine.local.md", RULE)
+    app.write(".claude/rules/api.md", "- Validate.\n")
+    (app / ".github/instructions").mkdir(parents=True)
+    app.run("sync", "--clients", "cursor")
+    assert [path.name for path in (app / ".cursor/rules").iterdir()] == ["api.mdc"]
+    assert not app.exists(".github/instructions/api.instructions.md")
+
+
+def test_a_top_level_folder_stays_top_level_for_claude(app):
+    app.write("pkg/src/b.ts")
+    app.write(CURSOR, "---\nglobs: src/**\n---\n- A.\n")
+    app.write(".claude/rules/other.md", "---\npaths: src/**\n---\n- Something else.\n")
+    result = app.run("sync")
+    assert '"src/**/*"' in app.read(HUB)
+    assert "also matches in subfolders" in result.out
