@@ -38,7 +38,7 @@ def test_the_action_annotates_and_fails_as_asked(project, synced, tmp_path, path
     command = ["bash", "-eo", "pipefail", "-c", step["run"]]
     done = subprocess.run(command, cwd=synced.root, env=environment, capture_output=True, text=True)
     assert done.returncode == code
-    assert "$(id)" in done.stderr if code == 2 else "::error file=.claude/rules/old.md" in done.stdout
+    assert "$(id)" in done.stderr if code == 2 else "::error file=AGENTS.md" in done.stdout
 
 
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not installed")

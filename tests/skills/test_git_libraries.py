@@ -138,6 +138,12 @@ def test_a_deleted_copy_comes_back_at_its_pinned_commit(user, team):
     assert user.is_clean()
 
 
+def test_add_fetches_from_no_address_that_only_a_cloned_lock_names(user, clone, monkeypatch, tmp_path):
+    monkeypatch.setenv("RULEKEEP_HOME", str(tmp_path / "another machine"))
+    clone(user).run("skills", "add", "ship", code=1)
+    assert not (tmp_path / "another machine/cache").exists()
+
+
 def test_a_link_to_a_git_library_moves_on_update_and_stays_out_of_git(repo, team):
     repo.run("skills", "add", "ship", "--from", team.root.as_uri(), "--link")
     publish(team, "First", "1st")

@@ -78,11 +78,12 @@ def test_one_undo_takes_the_change_back_in_every_repo(app, other, subscriber, li
     assert [each.files() for each in everywhere] == after
 
 
-def test_a_stale_editor_buffer_deletes_no_newer_line(app, other):
+@pytest.mark.parametrize("saved_in", ["a repo", "the library"])
+def test_a_stale_editor_buffer_deletes_no_newer_line(app, other, library, saved_in):
     buffer = other.read(SKILL)
     app.append(SKILL, "\nAnnounce it in the channel.\n")
     app.run("skills", "sync")
-    other.write(SKILL, buffer.replace("First", "1st"))
+    (other / SKILL if saved_in == "a repo" else library / "ship/SKILL.md").write_text(buffer.replace("First", "1st"))
     other.run("skills", "sync")
     assert "Announce it" in app.read(SKILL) and "1st" in app.read(SKILL)
     assert other.read(SKILL) == app.read(SKILL)
@@ -169,6 +170,14 @@ class TestConflicts:
         third.run("skills", "sync", code=1)
         assert "First step.\n\n2nd step." in library.read("ship/SKILL.md")
 
+    def test_a_third_edit_of_that_line_waits_too_and_one_choice_settles_all(self, app, subscriber, library):
+        third = subscriber("third")
+        third.edit(SKILL, "First", "Theirs")
+        third.run("skills", "sync", code=1)
+        assert "First step." in library.read("ship/SKILL.md")
+        third.run("resolve", "--keep-both")
+        assert all(word in app.read(SKILL) for word in ("Mine", "Yours", "Theirs"))
+
     def test_making_the_lines_equal_by_hand_ends_it(self, app, other):
         other.run("skills", "sync", code=1)
         other.edit(SKILL, "Mine", "Yours")
@@ -183,6 +192,13 @@ def test_preferring_the_library_keeps_the_copys_other_edits(app, other, library)
     other.run("skills", "sync", code=1)
     other.run("resolve", "--prefer", library / "ship")
     assert app.read(SKILL).endswith("Theirs step.\n\nSecond step.\n\n3rd step.\n")
+
+
+def test_a_choice_in_one_repo_does_not_settle_anothers_conflict(app, other, library):
+    for each, path, word in ((library, "ship/SKILL.md", "Theirs"), (app, SKILL, "Yours"), (other, SKILL, "Mine")):
+        each.edit(path, "First", word)
+    other.run("resolve", "--prefer", library / "ship", code=1)
+    assert "Theirs" in other.read(SKILL) and "Yours" in app.read(SKILL)
 
 
 def test_keep_both_keeps_two_binaries_and_an_edited_file_that_was_deleted(app, other):

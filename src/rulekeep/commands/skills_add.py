@@ -76,6 +76,10 @@ def _known_origin(survey: Survey, root: str, name: str) -> Origin:
     record = survey.register.subscriptions.get((root, name))
     pin = record.pin if record and record.link else survey.pins(root).get(name)
     if pin and pin.git:
+        if not (record and record.pin and record.pin.source == pin.source):
+            # Only the user names an address to fetch from.
+            way_out = f"To follow it, run `rulekeep skills update {name}`, or give that address with --from."
+            raise Refusal(LOCK_FILE, f"says that {name} comes from {pin.source}", way_out)
         files = libraries.pinned_files(pin)
         if files is None or files.hash != pin.hash:
             cause = f"names a version of {name} that {pin.source} does not have"
@@ -118,7 +122,7 @@ def _add_from_folder(
         return
     # An edit to the library that the service has yet to spread must still look new to it.
     known = survey.register.shelves.get(folder)
-    proposal.shelve(replace(group.shelf, seen=known.seen) if known else group.shelf, group.files)
+    proposal.shelve(replace(known, history=group.shelf.history) if known else group.shelf, group.files)
     if group.source == FOLDER_LIBRARY:
         proposal.plans.append(notice(folder, "is now this skill's library: edits made here flow back to it."))
 
@@ -134,7 +138,7 @@ def _copy(survey: Survey, proposal: Proposal, snapshot: Snapshot, group: Group) 
     base = survey.ancestor(group, look.files, pin)
     if existing and not base:
         raise name_is_taken(place, name)
-    plan_take(proposal, group, newcomer(group, place, look.seen, look.files, base))
+    plan_take(proposal, replace(group, earlier=()), newcomer(group, place, look.seen, look.files, base))
     _warn_if_ignored(proposal, snapshot, place.folder)
     return True
 

@@ -13,8 +13,8 @@ from rulekeep.commands.transaction import Outcome
 from rulekeep.model.plan import Plan, chain
 from rulekeep.skills.group import Group
 from rulekeep.skills.proposal import Proposal
-from rulekeep.skills.settle import Choice
-from rulekeep.skills.spread import plan_spread, states
+from rulekeep.skills.settle import Choice, parties
+from rulekeep.skills.spread import conflicts_in, plan_spread
 from rulekeep.skills.subscriptions import Subscription
 from rulekeep.skills.update import Preference
 from rulekeep.store.apply import Occasion
@@ -46,7 +46,7 @@ def resolve_skills(root: str, prefer: str | None, keep_both: bool, *, dry_run: b
 
     def propose(survey: Survey, proposal: Proposal) -> bool:
         records = survey.register.of_root(root)
-        groups = [_settle_group(proposal, group, answer) for group in survey.groups(records)]
+        groups = [_settle_group(proposal, group, root, answer) for group in survey.groups(records)]
         updates = [_settle_update(survey, proposal, x, moves[x.name], answer) for x in records if x.name in moves]
         return any(groups + updates)
 
@@ -60,15 +60,15 @@ def resolve_skills(root: str, prefer: str | None, keep_both: bool, *, dry_run: b
     return transact_skills(Occasion("resolve", root), propose, roots_of(survey.register, mine), dry_run=dry_run)
 
 
-def _settle_group(proposal: Proposal, group: Group, answer: _Answer) -> bool:
-    in_conflict = [root for root, state in states(group).items() if state == "conflict"]
-    if not in_conflict:
-        return False
+def _settle_group(proposal: Proposal, group: Group, root: str, answer: _Answer) -> bool:
+    conflicts = conflicts_in(group)
     winner = next((copy.root for copy in group.copies if copy.files and answer.names(copy.place)), "")
-    if answer.prefer is not None and not winner and not answer.names(group.place):
+    if answer.prefer is None and root not in conflicts:
+        return False
+    if answer.prefer is not None and not (conflicts and (winner or answer.names(group.place))):
         return False
     chosen = answer.keep_both or answer.prefer is not None
-    plan_spread(proposal, group, Choice(in_conflict, answer.keep_both, winner) if chosen else None)
+    plan_spread(proposal, group, Choice(parties(group, conflicts, root), answer.keep_both, winner) if chosen else None)
     return True
 
 

@@ -93,7 +93,7 @@ def _unite(survey: Survey, proposal: Proposal, family: Family, folder: str) -> N
     require_valid(name, united, f"{name}, made from its copies,")
     proposal.write(group.place, group.files, united, f"one skill from {len(family.members)} copies")
     joined = [_join(survey, proposal, group, each, united) for each in looks]
-    plan_exchange(proposal, replace(group, files=united, problem=None, copies=(*group.copies, *joined)))
+    plan_exchange(proposal, replace(group, files=united, problem=None, earlier=(), copies=(*group.copies, *joined)))
     if to_review:
         proposal.plans.append(notice(name, "keeps both sides of these; edit any copy to settle them:", *to_review))
 

@@ -90,9 +90,14 @@ class Survey:
         if not look.files:
             way_out = f"`rulekeep skills share {group.name}`, in a repo that has it, puts it back."
             raise InputError(str(group.place), "is gone from the library; the repos keep their copies", way_out)
-        _require_spreadable(group.name, group.place, look, self.version(group.shelf.seen.version))
+        last_seen = self.version(group.shelf.seen.version) or ABSENT
+        _require_spreadable(group.name, group.place, look, last_seen)
         shelf = replace(group.shelf, seen=look.seen, history=group.shelf.having_held(look.files.id))
-        return replace(group, shelf=shelf, files=look.files, edited_now=bool(look.edited) and not look.from_git)
+        group = replace(group, shelf=shelf, files=look.files, edited_now=bool(look.edited) and not look.from_git)
+        if look.files.id == last_seen.id:
+            return group
+        earlier = tuple(filter(None, map(self.version, shelf.earlier))) if group.edited_now else ()
+        return replace(group, shelf=replace(shelf, earlier=()), last_seen=last_seen, earlier=earlier)
 
     def _copy(self, record: Subscription, group: Group) -> Copy:
         root, name = record.root, record.name

@@ -42,6 +42,8 @@ def is_on_default_branch(root: str, checkout: Checkout) -> bool:
         origins = _line(checkout.common_dir, _ORIGIN + "HEAD").partition("ref: ")[2]
     if origins or checkout.branch in _USUAL_DEFAULTS[:2]:
         return checkout.branch == (origins.removeprefix(_ORIGIN) or checkout.branch)
+    if any(_commit_at(checkout.common_dir, _BRANCHES + name) for name in _USUAL_DEFAULTS[:2]):
+        return False
     branches = _ask(root, "for-each-ref", "--format=%(refname:lstrip=2)", _BRANCHES).split("\n")
     usual = [name for name in _USUAL_DEFAULTS if name in branches]
     return (usual[:1] or branches) == [checkout.branch]

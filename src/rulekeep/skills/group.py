@@ -39,6 +39,9 @@ class Group:
     place: Place
     files: Version
     copies: tuple[Copy, ...] = ()
+    # If the library was edited: what it held before, and the versions that rulekeep had replaced there.
+    last_seen: Version = ABSENT
+    earlier: tuple[Version, ...] = ()
     edited_now: bool = False
     busy: bool = False
     problem: Problem | None = None

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import islice, product
 from typing import NamedTuple
 
-from rulekeep.skills.group import Copy
+from rulekeep.skills.group import Copy, Group
 from rulekeep.skills.merge import merge_versions
 from rulekeep.skills.version import Version
 from rulekeep.text.diff import similarity
@@ -29,6 +29,11 @@ def contribution(copy: Copy) -> Contribution:
     held = {each.path for each in clashes}
     held |= {path for path in copy.base.differences(own) if _file_content(own, copy.base, path) & brought}
     return Contribution(files, own.with_files({path: copy.base.files.get(path) for path in held}))
+
+
+def library_of(group: Group) -> Version:
+    """The library's files, with the lines that a stale editor buffer dropped."""
+    return _without_stale_buffers(group.files, group.last_seen, group.earlier) if group.earlier else group.files
 
 
 def _without_stale_buffers(files: Version, footing: Version, earlier: Sequence[Version]) -> Version:

@@ -53,13 +53,17 @@ def gather(group: Group, library: Version, sides: Sequence[Side]) -> Reconciled:
             conflicts[side.copy.root] = Conflict(side, group.place, clashes)
         else:
             editors.append(side)
+    held: list[Side] = []
     while True:
         merged, taken = library, list[Side]()
         for side in (each for each in editors if each.copy.root not in conflicts):
+            if found := _between(group, library, side, held):
+                conflicts = found | conflicts
+                continue
             if clashes := _clashes(group.name, side.base, merged, side.own):
-                conflicts |= _between(group, library, side, taken) or {
-                    side.copy.root: Conflict(side, taken[-1].copy.place, clashes)
-                }
+                found = _between(group, library, side, taken)
+                conflicts |= found or {side.copy.root: Conflict(side, taken[-1].copy.place, clashes)}
+                held += (each.side for each in found.values())
                 break
             merged = merge_versions(side.base, merged, side.own).version
             taken.append(side)

@@ -1,12 +1,13 @@
 """Settling a conflict as the user chose. Edits that do not clash are kept, whoever wins."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from rulekeep.skills.group import Group
 from rulekeep.skills.merge import Keep, merge_versions
-from rulekeep.skills.reconcile import Side
+from rulekeep.skills.provenance import library_of
+from rulekeep.skills.reconcile import Conflict, Side
 from rulekeep.skills.safety import require_valid
 from rulekeep.skills.version import Version
 
@@ -19,10 +20,19 @@ class Choice(NamedTuple):
     winner: str = ""
 
 
+def parties(group: Group, conflicts: Mapping[str, Conflict], root: str) -> Collection[str]:
+    """The copies that a choice made in `root` speaks for: not those with a clash of their own with the library."""
+    if root not in conflicts:
+        return conflicts.keys()
+    if conflicts[root].other == group.place:
+        return {root}
+    return {each for each, conflict in conflicts.items() if conflict.other != group.place}
+
+
 def settle(group: Group, sides: Sequence[Side], choice: Choice) -> tuple[Version, list[Side]]:
     """A library version and sides that no longer clash with it."""
     keep: Keep = "both" if choice.keep_both else "ours"
-    library = group.files
+    library = library_of(group)
     chosen = [side for side in sides if side.copy.root in choice.roots or side.copy.root == choice.winner]
     for side in sorted(chosen, key=lambda each: each.copy.root != choice.winner):
         library = _merged(side.base, library, side.own, keep, wins=side.copy.root == choice.winner)

@@ -6,10 +6,11 @@ from dataclasses import replace
 
 from rulekeep.model.plan import Plan, halt, notice
 from rulekeep.skills.conflicts import conflict_plan
-from rulekeep.skills.group import Copy, Group, State
+from rulekeep.skills.group import Group, State
 from rulekeep.skills.lock import Pin
 from rulekeep.skills.merge import merge_versions
 from rulekeep.skills.proposal import Proposal
+from rulekeep.skills.provenance import library_of
 from rulekeep.skills.reconcile import Conflict, Side, delivered, gather, side_of
 from rulekeep.skills.settle import Choice, settle
 from rulekeep.skills.version import Version
@@ -25,7 +26,7 @@ def plan_spread(proposal: Proposal, group: Group, choice: Choice | None = None) 
 
 def plan_exchange(proposal: Proposal, group: Group, choice: Choice | None = None) -> None:
     """Like `plan_spread`, for a group that an earlier step has already changed from how it was found."""
-    library, sides = settle(group, _sides(group), choice) if choice else (group.files, _sides(group))
+    library, sides = settle(group, _sides(group), choice) if choice else (library_of(group), _sides(group))
     merged, editors, conflicts = gather(group, library, sides)
     reason = _edited_in(editors) or ("as resolved" if choice else "from the library")
     _shelve(proposal, group, merged, reason)
@@ -39,7 +40,7 @@ def plan_unattended_spread(proposal: Proposal, group: Group) -> None:
     if not _can_spread(proposal, group):
         return
     sides = [_with_emptied_files_held(side) for side in _sides(group)]
-    merged, editors, conflicts = gather(group, group.files, [side for side in sides if side.copy.edited_now])
+    merged, editors, conflicts = gather(group, library_of(group), [side for side in sides if side.copy.edited_now])
     news = group.edited_now or merged.id != group.files.id
     reason = _edited_in(editors) or "from the library"
     _shelve(proposal, group, merged, reason)
@@ -60,16 +61,26 @@ def plan_unattended_spread(proposal: Proposal, group: Group) -> None:
             proposal.subscribe(replace(copy.record, owed=False))
 
 
+def conflicts_in(group: Group) -> dict[str, Conflict]:
+    """By root."""
+    if group.problem or group.busy:
+        return {}
+    sides = _sides(group)
+    receipts = (delivered(group, side, group.files) for side in sides if not side.is_edited)
+    found = {each.side.copy.root: each for each in receipts if isinstance(each, Conflict)}
+    return found | gather(group, group.files, sides).conflicts
+
+
 def states(group: Group) -> dict[str, State]:
     """How each copy stands, by root."""
     found: dict[str, State] = {copy.root: "halted" if copy.problem or copy.busy else "absent" for copy in group.copies}
     sides = _sides(group)
     if group.problem or group.busy:
         return found | {side.copy.root: "halted" for side in sides}
-    conflicts = gather(group, group.files, sides).conflicts
+    conflicts = conflicts_in(group)
     for side in sides:
         root = side.copy.root
-        if root in conflicts or (not side.is_edited and isinstance(delivered(group, side, group.files), Conflict)):
+        if root in conflicts:
             found[root] = "conflict"
         elif side.copy.files.id == group.files.id:
             found[root] = "current"
@@ -108,8 +119,10 @@ def _with_emptied_files_held(side: Side) -> Side:
 def _shelve(proposal: Proposal, group: Group, library: Version, reason: str) -> None:
     proposal.write(group.place, group.files, library, reason)
     shelf = group.shelf
-    history = shelf.having_held(group.files.id, library.id)
-    proposal.shelve(replace(shelf, seen=shelf.seen._replace(version=library.id), history=history), library)
+    shelf = replace(
+        shelf, seen=shelf.seen._replace(version=library.id), earlier=_earlier(shelf.earlier, group.files, library)
+    )
+    proposal.shelve(replace(shelf, history=shelf.having_held(group.files.id, library.id)), group.files, library)
 
 
 def _deliver(
@@ -133,14 +146,14 @@ def _deliver(
     if result.id != library.id:
         way_out = f"Once you have read them, `rulekeep skills share {group.name}` there gives them to the other repos."
         proposal.plans.append(notice(str(copy.place), "has changes that came by git, and they stay there.", way_out))
-    record = replace(record, base=library.id, footing=result.id, earlier=_earlier(copy, result))
+    earlier = _earlier(record.earlier if copy.files.id == copy.footing.id else (), copy.files, result)
+    record = replace(record, base=library.id, footing=result.id, earlier=earlier)
     record = replace(record, seen=record.seen._replace(version=result.id), owed=False, in_conflict=False)
     proposal.subscribe(record, library, result, copy.files)
 
 
-def _earlier(copy: Copy, result: Version) -> tuple[str, ...]:
-    kept = copy.record.earlier if copy.files.id == copy.footing.id else ()
-    return kept if result.id == copy.files.id else (*kept, copy.files.id)[-_EARLIER_VERSIONS:]
+def _earlier(kept: tuple[str, ...], replaced: Version, new: Version) -> tuple[str, ...]:
+    return kept if new.id == replaced.id else (*kept, replaced.id)[-_EARLIER_VERSIONS:]
 
 
 def _edited_in(editors: Sequence[Side]) -> str:

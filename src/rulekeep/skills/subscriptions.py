@@ -52,6 +52,7 @@ class Shelf:
     folder: str
     seen: Seen = NEVER_SEEN
     history: tuple[str, ...] = ()  # the versions that it has held, oldest first
+    earlier: tuple[str, ...] = ()  # as for a subscription
 
     def having_held(self, *versions: str) -> tuple[str, ...]:
         added = tuple(dict.fromkeys(filter(None, versions)))
@@ -78,4 +79,7 @@ class Register:
 
     def versions_in_use(self) -> set[str]:
         named = ((x.base, x.footing, x.seen.version, *x.earlier) for x in self.subscriptions.values())
-        return {*(each for ids in named for each in ids), *(shelf.seen.version for shelf in self.shelves.values())}
+        return {
+            *(each for ids in named for each in ids),
+            *(x for shelf in self.shelves.values() for x in (shelf.seen.version, *shelf.earlier)),
+        }
