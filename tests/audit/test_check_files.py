@@ -96,6 +96,20 @@ def test_mentions_and_optional_imports_are_not_broken(app, found):
     assert found() == []
 
 
+def test_an_import_goes_by_its_own_name_and_not_its_links_target(repo, found):
+    repo.write("notes/all.mdc", "- Knead.\n")
+    repo.link("AGENTS.md", "notes/all.mdc")
+    repo.write("CLAUDE.md", "@AGENTS.md\n")
+    assert found() == []
+
+
+def test_a_skills_assets_may_be_binary(app, found):
+    for folder in (".claude", ".agents"):
+        app.write(f"{folder}/skills/bake/SKILL.md", "---\nname: bake\ndescription: Use when baking.\n---\nBake.\n")
+        app.write(f"{folder}/skills/bake/loaf.png", b"\x89PNG\0\0\x81")
+    assert found() == []
+
+
 def test_gemini_mangles_a_mention(app, found):
     app.write("GEMINI.md", "@./AGENTS.md\n")
     app.append("AGENTS.md", "- Pin @types/node here.\n")

@@ -95,6 +95,12 @@ def test_file_says_what_loads_and_why(app):
     assert "outside the repo" in app.run("context", "--file", "../other.py", code=2).err
 
 
+def test_file_finds_a_nested_private_file_that_git_ignores(app):
+    app.write(".gitignore", "CLAUDE.local.md\n")
+    app.write("src/CLAUDE.local.md", "- Mine.\n")
+    assert paths(client(app, "claude", "--file", "src/oven.py"), "paths") == ["src/CLAUDE.local.md"]
+
+
 def test_each_client_lists_skills_in_its_own_way(app):
     app.write(".claude/skills/bake/SKILL.md", skill("bake"))
     app.write(".claude/skills/sell/SKILL.md", skill("sell", "disable-model-invocation: true\n"))

@@ -72,7 +72,8 @@ def _wanted(snapshot: Snapshot, findings: Iterable[Finding]) -> list[Finding]:
         raise InputError(SETTINGS_FILE, f"disable names no code {unknown[0]!r}", f"Choose from {', '.join(CODES)}.")
     kept = (each for each in findings if each.code not in disabled and not snapshot.is_excluded(each.path))
     placed = (replace(each, path=_real(snapshot, each)) for each in kept)
-    return list({(each.code, each.path, each.line, each.message): each for each in placed}.values())
+    once = {(each.code, each.path, each.line, each.message): each for each in placed}
+    return [each for each in once.values() if not snapshot.is_excluded(each.path)]
 
 
 def _real(snapshot: Snapshot, finding: Finding) -> str:

@@ -115,7 +115,7 @@ CODES = {
     ),
     "skill-extra-keys": _advice(
         "Packaging and upload reject a skill with keys outside the specification.",
-        "Move them under `metadata`. If the skill is only for Claude Code, turn this code off.",
+        "Remove them before an upload. If the skill stays in Claude Code, turn this code off.",
     ),
     "skill-unlisted": _advice(
         "A skill is empty, or is saved in a way for which Codex leaves it out.",

@@ -63,12 +63,19 @@ def follow_imports(
             named = import_path(reference.target, chain[-1], home)
             path = snapshot.resolve(named) if named else None
             state = _state(snapshot, path, chain, dialect, loaded)
+            # The name counts, and not that of the file to which it may be a link.
+            if state == "loads" and suffix_of(named or "") in dialect.skipped_suffixes:
+                state = "skipped"
             yield Import(chain[-1], reference, path or "", state)
             if path and state == "loads":
                 loaded.add(path)
                 yield from follow((*chain, path))
 
     return follow((start,))
+
+
+def suffix_of(path: str) -> str:
+    return posixpath.splitext(path)[1].lower()
 
 
 def readable_text(snapshot: Snapshot, path: str) -> str | None:
@@ -92,6 +99,4 @@ def _state(snapshot: Snapshot, path: str | None, chain: tuple[str, ...], dialect
         return "missing"
     if len(chain) > dialect.hops and not snapshot.is_folder(path):
         return "too-deep"
-    if posixpath.splitext(path)[1].lower() in dialect.skipped_suffixes or readable_text(snapshot, path) is None:
-        return "skipped"
-    return "loads"
+    return "skipped" if readable_text(snapshot, path) is None else "loads"

@@ -1,10 +1,8 @@
 """The repo as the checks see it, with the views that several of them share."""
 
 import posixpath
-import re
-from bisect import bisect_left
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from rulekeep.audit import places
@@ -12,23 +10,21 @@ from rulekeep.audit.context.files import files_below, folders_holding
 from rulekeep.audit.context.items import ClientContext, Surroundings
 from rulekeep.audit.context.report import contexts
 from rulekeep.audit.imports import readable_text
+from rulekeep.audit.tree import Tree
 from rulekeep.clients.known import CLAUDE_LOCAL_MD, CLAUDE_RULES, NESTED_NAMES, ROOT_FILES, RULE_FOLDERS, SKILL_FOLDERS
-from rulekeep.model.entries import File, Link, file_like
+from rulekeep.model.entries import File, file_like
 from rulekeep.model.nested import is_own_folder
 from rulekeep.model.rules import rule_paths
 from rulekeep.model.skills import Skill, read_skills
 from rulekeep.model.snapshot import Snapshot, parents
-from rulekeep.text.globs import claude_matcher, expand_braces
 
 NESTED_FILES = (*NESTED_NAMES, CLAUDE_LOCAL_MD, places.GEMINI_MD, places.CODEX_OVERRIDE)
 ALL_SKILL_FOLDERS = (*SKILL_FOLDERS, places.CODEX_SKILLS)
-_WILDCARD = re.compile(r"[*?]++|\\|\[[^\[\]]*+\]")
 
 
 @dataclass(frozen=True)
 class Subject:
     whole: Snapshot
-    _matched: dict[tuple[str, str], bool] = field(default_factory=dict)
 
     @cached_property
     def snapshot(self) -> Snapshot:
@@ -49,6 +45,10 @@ class Subject:
             if path not in hidden and hidden.isdisjoint(parents(path))
         }
         return replace(self.whole, entries=entries)
+
+    @cached_property
+    def tree(self) -> Tree:
+        return Tree(self.whole)
 
     @cached_property
     def contexts(self) -> list[ClientContext]:
@@ -75,56 +75,5 @@ class Subject:
                 if (text := readable_text(self.snapshot, path)) is not None:
                     yield folder, path, text
 
-    def may_exist(self, path: str) -> bool:
-        """False only if the path is surely not there: ignored files and submodules differ from clone to clone."""
-        whole = self.whole
-        real = whole.resolve(path)
-        if real is None or whole.exists(real) or whole.is_ignored(real) or whole.is_ignored(real + "/x"):
-            return True
-        unseen = whole.checkout.submodules, whole.checkout.tracked_links
-        return any(
-            folder in each for folder in parents(real + "/") for each in unseen if not self._is_read_link(folder)
-        )
-
-    def matches(self, globs: Sequence[str], folder: str) -> bool:
-        """Whether a file below the folder matches one of the globs, or an ignored file may."""
-        return any(self._matches(glob.removeprefix("./"), folder) for glob in expand_braces(globs))
-
-    def ends_a_path(self, tail: str) -> bool:
-        """Whether some file or folder's path ends in these names."""
-        key = ("/" + tail)[::-1]
-        at = bisect_left(self._reversed_paths, key)
-        return at < len(self._reversed_paths) and self._reversed_paths[at].startswith(key)
-
     def with_text(self, path: str, text: str | None) -> File | None:
         return None if text is None else file_like(self.snapshot.target(path), text)
-
-    def _matches(self, glob: str, folder: str) -> bool:
-        if (glob, folder) not in self._matched:
-            example = posixpath.join(folder, _WILDCARD.sub("x", glob.replace("**/", "")).strip("/"))
-            self._matched[glob, folder] = any(map(claude_matcher([glob]), self._candidates(glob, folder))) or (
-                self.may_exist(example) and not self.whole.exists(example)
-            )
-        return self._matched[glob, folder]
-
-    def _candidates(self, glob: str, folder: str) -> Iterator[str]:
-        """The paths that hold the glob's longest plain part. A search of one string spares a match for each file."""
-        part = max((each.strip("/") for each in _WILDCARD.split(glob.lower())), key=len)
-        listing, prefix, end = self._listing, (folder + "/").lower().lstrip("/"), 0
-        while 0 <= (at := listing.find(part, end)) < len(listing):
-            start, end = listing.rfind("\0", 0, at) + 1, listing.index("\0", at) + 1
-            if listing.startswith(prefix, start):
-                yield listing[start + len(prefix) : end - 1]
-
-    @cached_property
-    def _listing(self) -> str:
-        return "".join(path + "\0" for path in self.whole.tree).lower()
-
-    def _is_read_link(self, path: str) -> bool:
-        return isinstance(self.whole.entries.get(path), Link)
-
-    @cached_property
-    def _reversed_paths(self) -> list[str]:
-        folders = {path.rpartition("/")[0] for path in self.whole.tree}
-        folders |= {above for folder in folders for above in parents(folder)}
-        return sorted(("/" + path)[::-1] for path in (*self.whole.tree, *folders))

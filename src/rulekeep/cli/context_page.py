@@ -17,6 +17,7 @@ from rulekeep.model.settings import Budget
 # The map's size on a wide screen, in pixels. Boxes are placed in per cent, so it scales.
 _WIDTH, _HEIGHT = 1040, 480
 _TITLE_HEIGHT = 22
+_LETTER_WIDTH = 11
 _MOST_BOXES = 60
 _GROUPS = {"description": "Descriptions", "mcp": "MCP servers"}
 _LEGEND = {
@@ -75,7 +76,7 @@ def _client(each: ClientContext, moved: set[str], *, for_file: bool) -> str:
         if any(tile.kind == kind for tile in tiles)
     ]
     if any(_moves(tile, part, moved) for tile in tiles for part in tile.parts):
-        legend.append('<span><i class="instructions moved"></i>Migrate would move it</span>')
+        legend.append('<span><i class="instructions moved"></i>Migrate would move it, or a part</span>')
     treemap = f'{_treemap(tiles, moved)}<p class="legend">{"".join(legend)}</p>' if tiles else "<p>Nothing loads.</p>"
     notes = "".join(f'<p class="note">{escape(note)}</p>' for note in filter(None, [mcp_remark(each), *each.notes]))
     tables = _items("At start-up", each.startup) + _items("For this file" if for_file else "On demand", later)
@@ -100,11 +101,16 @@ def _tiles(items: Sequence[Item]) -> list[_Tile]:
 def _treemap(tiles: list[_Tile], moved: set[str]) -> str:
     html = "".join(
         f'<div class="tile {tile.kind}" {_placed(box, _WIDTH, _HEIGHT)} {_tip(tile.title, tile.tokens)}>'
-        f"<h3><span>{escape(tile.title)}</span><b>{tile.tokens:,}</b></h3>"
+        f"<h3><span>{escape(_short(tile, box))}</span><b>{tile.tokens:,}</b></h3>"
         f'<div class="parts">{_parts(tile, box, moved)}</div></div>\n'
         for tile, box in zip(tiles, squarify([tile.tokens for tile in tiles], _WIDTH, _HEIGHT), strict=True)
     )
     return f'<div class="map" role="img" aria-label="Tokens by file and section">{html}</div>'
+
+
+def _short(tile: _Tile, box: Box) -> str:
+    """In a narrow box, a file's name says more than the start of its path."""
+    return tile.title if len(tile.title) * _LETTER_WIDTH < box.width else os.path.basename(tile.title)
 
 
 def _parts(tile: _Tile, box: Box, moved: set[str]) -> str:

@@ -25,15 +25,15 @@ nav b { font-size: 24px; }
   white-space: nowrap; }
 .tile h3 span { overflow: hidden; text-overflow: ellipsis; }
 .parts { position: absolute; inset: 22px 0 0; }
-.part { border: solid #0004; border-width: 1px 1px 0 0; background-color: #ffffff1f; }
+.part { border: solid #fff8; border-width: 1px 1px 0 0; background-color: #ffffff1f; }
 .part:hover { background-color: #ffffff40; }
-.part p { margin: 3px 5px; font-size: 12px; line-height: 1.25; }
+.part p { margin: 3px 5px; font-size: 12px; line-height: 1.25; overflow-wrap: anywhere; }
 .map b { font-weight: 400; opacity: .85; }
 @container (width < 60px) or (height < 20px) { .part p, .tile h3 > * { display: none; } }
 .instructions { background-color: #24589e; } .import { background-color: #17686f; }
 .rule { background-color: #64449e; } .description { background-color: #3d6a2a; }
 .mcp { background-color: #93481a; } .memory { background-color: #565e69; }
-.moved { background-image: repeating-linear-gradient(135deg, #0000 0 5px, #0005 5px 10px); }
+.moved { background-image: repeating-linear-gradient(135deg, #0000 0 6px, #0003 6px 12px); }
 .legend { display: flex; flex-wrap: wrap; gap: 2px 18px; }
 .legend i { display: inline-block; width: 14px; height: 14px; margin-right: 6px; border-radius: 3px;
   vertical-align: -2px; }

@@ -47,10 +47,10 @@ class Saving(NamedTuple):
 
 
 def context(root: str, names: Sequence[str] = (), file: str | None = None) -> ContextReport:
-    snapshot = read_for_audit(root, Memory()).snapshot
+    file = None if file is None else _in_repo(file, root)
+    snapshot = read_for_audit(root, Memory(), file or "").snapshot
     found = contexts(snapshot, read_surroundings(root), names)
     if file is not None:
-        file = _in_repo(file, root)
         found = [for_file(each, file) for each in found]
     return ContextReport(root, snapshot.settings.budget, tuple(found), file)
 

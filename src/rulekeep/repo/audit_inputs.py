@@ -14,15 +14,17 @@ from rulekeep.clients.known import CLAUDE_RULES, SKILL_FOLDERS
 from rulekeep.model.entries import Folder
 from rulekeep.model.memory import Memory
 from rulekeep.model.skills import SKILL_FILE
-from rulekeep.model.snapshot import Snapshot
+from rulekeep.model.snapshot import Snapshot, parents
 from rulekeep.repo.read import Reading, read_repo
 from rulekeep.repo.reader import Reader
 
 _SKILL_DEPTH = 4
 
 
-def read_for_audit(root: str, memory: Memory) -> Reading:
-    return read_repo(root, memory, exact_tree=True, more=_read_project)
+def read_for_audit(root: str, memory: Memory, opened: str = "") -> Reading:
+    """The folders above the file `opened` are looked into even where git ignores what they hold."""
+    above = [f"{folder}/.claude/" for folder in parents(opened)]
+    return read_repo(root, memory, exact_tree=True, more=lambda reader, tree: _read_project(reader, tree + above))
 
 
 def _read_project(reader: Reader, tree: list[str]) -> None:

@@ -6,12 +6,11 @@ from rulekeep.audit.context.codex import codex_documents
 from rulekeep.audit.context.items import ClientContext, Surroundings
 from rulekeep.audit.findings import Finding, counted, listed
 from rulekeep.audit.subject import Subject
+from rulekeep.model.loading import size_of
 from rulekeep.model.settings import Settings
 from rulekeep.text.lines import split_lines
 
-_SCOPE_RULES = (
-    "Scope the always-on rules, with `rulekeep move PATH --to rule --paths GLOB`, and run `rulekeep migrate`."
-)
+_SCOPE_RULES = "Give the always-on rules paths: `rulekeep move PATH --to rule --paths GLOB`."
 
 
 def check_budget(subject: Subject) -> Iterator[Finding]:
@@ -47,6 +46,7 @@ def _over_budget(context: ClientContext, settings: Settings) -> Finding | None:
         f"every request{origin}. "
         f"The budget is {counted(budget.lines, 'line')} and {counted(budget.tokens, 'token')}."
     )
-    mostly_rules = 2 * sum(item.tokens for item in items if item.kind == "rule") > size.tokens
+    # `migrate` works on the root files, so it is no help where they fit by themselves.
+    roots_fit = size_of(*(item.text for item in items if item.kind != "rule")).fits(budget)
     code = "over-budget" if is_set else "over-default-budget"
-    return Finding(code, items[0].path, 1, message, _SCOPE_RULES * mostly_rules)
+    return Finding(code, items[0].path, 1, message, _SCOPE_RULES * roots_fit)

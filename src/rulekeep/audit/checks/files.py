@@ -37,7 +37,10 @@ def check_files(subject: Subject) -> Iterator[Finding]:
     for path in dict.fromkeys([*ROOT_FILES, places.CLAUDE_MCP, *nested, *tops, *below]):
         if isinstance(entry := snapshot.entry(path), Link):
             yield from _link(subject, path, entry)
-        yield from _content(snapshot, path)
+        # A skill's other files, and what a rule imports, may be anything.
+        in_skills = path.startswith(tuple(folder + "/" for folder in ALL_SKILL_FOLDERS))
+        if path in (*ROOT_FILES, places.CLAUDE_MCP) or path.endswith(SKILL_FILE if in_skills else (".md", ".mdc")):
+            yield from _content(snapshot, path)
     yield from _misspelt_root_files(snapshot)
     yield from _misplaced_rules(snapshot)
     yield from _misplaced_skills(snapshot)
@@ -64,7 +67,7 @@ def _link(subject: Subject, path: str, link: Link) -> Iterator[Finding]:
         # An ignored link is this machine's own affair, such as one to a skill library.
         if not snapshot.is_ignored(path):
             yield Finding("unportable-link", path, 1, f"It links to {link.target}, outside the repo.")
-    elif not subject.may_exist(real):
+    elif not subject.tree.may_exist(real):
         yield Finding("broken-link", path, 1, f"It links to {link.target}, which does not exist.")
 
 

@@ -58,7 +58,7 @@ def _dotted(subject: Subject, path: str, text: str, globs: list[str]) -> Finding
 
 def _dead(subject: Subject, path: str, globs: Sequence[str], folder: str) -> Iterator[Finding]:
     wanted = [glob for glob in globs if not glob.startswith("!")]
-    dead = [glob for glob in wanted if not subject.matches([glob], folder)]
+    dead = [glob for glob in wanted if not subject.tree.matches([glob], folder)]
     never = len(dead) == len(wanted)
     # Beside a live glob, `**/*.tsx` only provides for the future. One that names a place is out of date.
     dead = [glob for glob in dead if never or not glob.startswith("*")]

@@ -25,7 +25,9 @@ def check_hooks(subject: Subject) -> Iterator[Finding]:
     for path in places.HOOK_FILES:
         scripts = dict.fromkeys(map(_script, _commands(read_settings(subject.snapshot, path).get("hooks"), 0)))
         beside = posixpath.dirname(path)
-        missing = (each for each in scripts if not (subject.may_exist(each) or subject.may_exist(f"{beside}/{each}")))
+        missing = (
+            each for each in scripts if not (subject.tree.may_exist(each) or subject.tree.may_exist(f"{beside}/{each}"))
+        )
         for script in islice(missing, MOST_IN_ONE_FILE):
             line = line_of(subject.snapshot.text(path) or "", script)
             yield Finding("hook-missing-script", path, line, f"A hook runs {script}, which does not exist.")

@@ -8,7 +8,7 @@ from rulekeep.audit.context.claude import claude_files
 from rulekeep.audit.context.gemini import gemini_files
 from rulekeep.audit.context.items import Surroundings
 from rulekeep.audit.findings import Finding, LineNumbers
-from rulekeep.audit.imports import CLAUDE_IMPORTS, GEMINI_IMPORTS, Dialect, Import, is_utf16
+from rulekeep.audit.imports import CLAUDE_IMPORTS, GEMINI_IMPORTS, Dialect, Import, is_utf16, suffix_of
 from rulekeep.audit.strict_header import claude_globs
 from rulekeep.audit.subject import Subject
 from rulekeep.text.links import locate, relative_path
@@ -50,12 +50,12 @@ def _fault(subject: Subject, each: Import, dialect: Dialect) -> tuple[str, str, 
         return "circular-import", f"{written} leads back to {each.path}, which is being imported already.", ""
     if each.state == "too-deep":
         return "deep-import", f"{written} is past the {dialect.hops} hops that {dialect.title} follows.", ""
-    if each.state == "missing" and not subject.may_exist(each.path):
+    if each.state == "missing" and not subject.tree.may_exist(each.path):
         return _missing(subject, each, dialect)
     if each.state == "skipped" and not subject.snapshot.is_folder(each.path):
         if is_utf16(subject.snapshot, each.path):
             return "broken-import", f"{written} is saved as UTF-16, which clients do not read.", "Save it as UTF-8."
-        suffix = posixpath.splitext(each.path)[1]
+        suffix = suffix_of(each.reference.target)
         if suffix in dialect.skipped_suffixes and (suffix in _DOCUMENTS or _stands_alone(subject, each)):
             way_out = "Put the text in an .md file, or name the file in backticks."
             return "broken-import", f"{written} does not load: {dialect.title} imports no {suffix} file.", way_out

@@ -61,7 +61,9 @@ def _links(subject: Subject, path: str, text: str) -> Iterator[Finding]:
             continue
         # An agent also finds a link that was written from the root.
         meant = locate(target, base)
-        if subject.may_exist(meant) or (not target.startswith("../") and subject.may_exist(locate(target, ""))):
+        if subject.tree.may_exist(meant) or (
+            not target.startswith("../") and subject.tree.may_exist(locate(target, ""))
+        ):
             continue
         explicit = "/" in target and meant.startswith(_INSTRUCTION_FOLDERS) and meant.endswith((".md", ".mdc"))
         code = "broken-link" if explicit or posixpath.basename(meant) in _INSTRUCTION_NAMES else "stale-path"
@@ -85,7 +87,7 @@ def _spans(subject: Subject, path: str, lines: list[str]) -> Iterator[Finding]:
             starts_here = any(subject.snapshot.is_folder(locate(bare.partition("/")[0], each)) for each in folders)
             if (
                 starts_here
-                and not any(subject.may_exist(locate(bare, each)) for each in folders)
-                and not subject.ends_a_path(bare)
+                and not any(subject.tree.may_exist(locate(bare, each)) for each in folders)
+                and not subject.tree.ends_a_path(bare)
             ):
                 yield Finding("stale-path", path, number, f"It names {named}, which does not exist.")

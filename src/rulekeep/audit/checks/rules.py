@@ -61,7 +61,9 @@ def _claude_rule(subject: Subject, folder: str, path: str, text: str) -> Iterato
         return
     # A fix that would leave the rule loading for no file at all needs a person.
     repaired = (
-        with_paths(text, key, globs, keep_key=_is_shared(subject, path)) if subject.matches(globs, folder) else None
+        with_paths(text, key, globs, keep_key=_is_shared(subject, path))
+        if subject.tree.matches(globs, folder)
+        else None
     )
     if seen:
         message = "The brackets hold a glob without quotes, so Claude Code takes the whole list for one glob."

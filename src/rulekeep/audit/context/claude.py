@@ -107,7 +107,7 @@ def _load(
     for level, path, kind, why in sources:
         snapshot, seen = level.snapshot, loaded.setdefault(level.snapshot.root, set())
         real, text = snapshot.resolve(path), readable_text(snapshot, path)
-        if real is None or text is None or real in seen or excluded(level.full(path).replace("\\", "/").lstrip("/")):
+        if real is None or text is None or real in seen or excluded(level.full(path).lstrip("/")):
             continue
         if kind == "rule" and not real.endswith(".md"):
             continue

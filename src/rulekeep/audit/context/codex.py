@@ -51,7 +51,9 @@ def codex_context(snapshot: Snapshot, around: Surroundings) -> ClientContext:
         text = document.kept.decode(errors="ignore").replace("\r\n", "\n")
         item = make_item(project, document.path, "instructions", "always", "root instructions", text)
         if folder := document.folder:
-            item = replace(item, loads="paths", folder=folder, why=f"when Codex is started in {folder}/")
+            cut = f", up to line {document.cut_line}" if document.kept else ", but the files above fill its limit"
+            why = f"when Codex is started in {folder}/" + cut * bool(document.cut_line)
+            item = replace(item, loads="paths", folder=folder, why=why)
         else:
             notes += _root_notes(snapshot, document)
         items.append(item)

@@ -41,9 +41,9 @@ def gemini_files(snapshot: Snapshot, around: Surroundings) -> tuple[list[Item], 
     own, imports = _load(project, names, "root instructions")
     items += own
     for folder in folders_holding(snapshot, names):
-        nested, more = _load(replace(project, folder=folder), names, "")
+        nested, more = _load(replace(project, folder=folder), names, f"files in {folder}/")
         for item in nested:
-            why = f"{item.why}, in {folder}/" if item.why else f"files in {folder}/"
+            why = f"{item.why}, in {folder}/" if item.kind == "import" else item.why
             items.append(replace(item, loads="paths", folder=folder, why=why))
         imports += more
     return items, list(dict.fromkeys(imports))

@@ -1,6 +1,5 @@
 """The nouns of a context report: the levels that a client reads, and the items that it loads from them."""
 
-import os
 import posixpath
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -40,7 +39,7 @@ class Level:
         return path if self.scope == "project" else self.full(path)
 
     def full(self, path: str) -> str:
-        return os.path.normpath(os.path.join(self.snapshot.root, path))
+        return posixpath.join(self.snapshot.root.replace("\\", "/"), path)
 
 
 @dataclass(frozen=True)
@@ -118,4 +117,7 @@ def scope_of(level: Level, path: str) -> Scope:
 
 
 def make_item(level: Level, path: str, kind: Kind, loads: Loading, why: str, text: str, name: str = "") -> Item:
+    real = level.snapshot.resolve(path)
+    if kind == "instructions" and real and real != level.snapshot.place(path):
+        why += f", a link to {level.shown(real)}"
     return Item(level.shown(path), kind, scope_of(level, path), loads, why, text, name)
