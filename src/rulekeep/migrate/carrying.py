@@ -34,7 +34,7 @@ class Cargo(NamedTuple):
 def cargo_of(part: Part, globs: Sequence[str], workspace: Workspace) -> Cargo:
     """For a rule with these globs, or without any for a skill."""
     document = part.document
-    movable = [leaf for leaf in part.leaves if not _is_fixed(document, leaf)]
+    movable = [leaf for leaf in part.leaves if leaf not in document.wrapping_tags]
     if globs:
         hard = beyond_scope(document, movable, _covering(globs), workspace.finder)
     else:
@@ -129,13 +129,6 @@ def _move(decision: Decision, cargo: Cargo) -> Move:
         *size,
         len(cargo.hard),
     )
-
-
-def _is_fixed(document: Document, leaf: Block) -> bool:
-    """Another tool's block, the file's header, and a tag that wraps more than one section."""
-    if leaf.kind == "html" and leaf.end == leaf.start + 1:
-        return leaf in document.wrapping_tags
-    return leaf.kind in ("marked", "header")
 
 
 def _covering(globs: Sequence[str]) -> Callable[[str], bool]:

@@ -43,7 +43,7 @@ class Evidence:
 
     @cached_property
     def subject_words(self) -> tuple[str, ...]:
-        """The words of the heading that tell it from other headings. What follows a dash or stands in brackets is an aside."""
+        """The words that tell the heading from others, less what follows a dash or stands in brackets."""
         words = words_of(_ASIDE.sub("", self.heading) or self.heading)
         return tuple(word for word in words if not (GRAMMAR.knows(word) or FILLER.knows(word)))
 
@@ -106,6 +106,21 @@ class Evidence:
     @property
     def is_mostly_commands(self) -> bool:
         return self._command_share >= MOSTLY_COMMANDS
+
+    @property
+    def is_only_commands(self) -> bool:
+        return self.is_mostly_commands and self.is_mostly_examples
+
+    @cached_property
+    def is_mostly_examples(self) -> bool:
+        examples = [block for block in self.part.blocks if block.kind in ("code", "table")]
+        return 2 * _length(examples) > _length(self.part.blocks)
+
+    @cached_property
+    def is_reading_list(self) -> bool:
+        """Whether many of its lines name a document."""
+        lines = [line for line in self.part.text.split("\n") if line.strip() and not line.startswith("#")]
+        return not self.prescribes and 3 * sum(".md" in line for line in lines) > max(6, len(lines))
 
     @property
     def has_commands(self) -> bool:

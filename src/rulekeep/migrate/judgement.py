@@ -24,22 +24,24 @@ from rulekeep.model.settings import DEFAULT_MAX_LINES, DEFAULT_MAX_TOKENS
 
 Place = Literal["root", "rule", "skill"]
 
-# Readiness orders the parts: the readiest leaves first. From CLEAR on, one with a sure destination leaves in any case.
+# Readiness orders the parts: the readiest leaves first. From CLEAR on, a part leaves in any case.
 CLEAR = 3.0
-BY_BASIS = {Basis.NAMED: 3.1, Basis.SUGGESTED: 2.4, Basis.GATHERED: 1.6, Basis.CODE: 1.1}
+BY_BASIS = {Basis.NAMED: 3.7, Basis.SUGGESTED: 2.4, Basis.GATHERED: 1.6, Basis.CODE: 1.1}
 OCCASIONAL_TASK = 3.6
 FREQUENT_TASK = 0.6
-PROCEDURE = 1.6
+PROCEDURE = 1.3
 REFERENCE = 0.2
 FOR_EACH_DOUBLING = 0.6  # of the size, from USUAL_TOKENS: what every task needs is short
 USUAL_TOKENS = 200
+TOKENS_A_LINE = DEFAULT_MAX_TOKENS / DEFAULT_MAX_LINES
 SUBSECTION = -0.4  # its section stays, and is left with a hole
 WIDELY_USEFUL = -1.0  # the repo's layout, its code style, pointers to further reading
 NEARLY_ESSENTIAL = -2.2  # a special case of commands or ground rules
 MOSTLY_COMMANDS = -1.6
 SIGNPOSTS = -1.2  # it tells of other instructions, which are not found without it
 REMINDER = -1.0  # of a frequent task, which may be due before any of its files is open
-PRESCRIPTIVE = 0.4
+PRESCRIPTIVE = 0.4  # for a rule
+EXAMPLES = 1.2  # for reference: it is mostly code blocks and tables
 # Past this size, a section of commands or ground rules is judged by its subsections.
 ESSENTIAL_TOKENS = 400
 # A section is split if this share of it belongs elsewhere.
@@ -57,12 +59,12 @@ class Verdict:
     scope: Scope | None = None  # for a skill, where the part could go instead if it is full of hard rules
     task: Task | None = None
     is_procedure: bool = False
+    is_commands: bool = False
     stands_alone: bool = False  # it gets a file of its own, however short it is
 
     @property
     def is_clear(self) -> bool:
-        is_declared = self.place == "rule" and self.scope is not None and self.scope.is_declared
-        return self.readiness >= CLEAR and (is_declared or self.is_procedure or self.task is not None)
+        return self.readiness >= CLEAR
 
 
 @dataclass(frozen=True)
@@ -110,7 +112,8 @@ class Judge:
         if whole.place == "root":
             return part.size.tokens > ESSENTIAL_TOKENS or any(piece.is_clear for piece in pieces)
         is_declared = whole.task is not None or (whole.scope is not None and whole.scope.is_declared)
-        is_container = all(map(is_generic, evidence.subject_words)) and part.children[0].kind != "label"
+        has_no_subject = all(map(is_generic, evidence.subject_words)) or is_nearly_essential(evidence)
+        is_container = has_no_subject and part.children[0].kind != "label"
         # A section that is nearly the whole file also holds what must stay.
         is_the_file = part.size.lines > 0.8 * len(part.document.lines) and any(each.place == "root" for each in pieces)
         elsewhere = [piece for piece in pieces if self._belongs_elsewhere(piece, whole)]
@@ -133,37 +136,58 @@ class Judge:
         return is_named_in_it and ours.isdisjoint(theirs)
 
 
+def for_bulk(tokens: float) -> float:
+    return FOR_EACH_DOUBLING * math.log2(max(1, tokens) / USUAL_TOKENS)
+
+
 def _verdict(evidence: Evidence, above: _Above) -> Verdict:
     part = evidence.part
-    scope, task, essential = find_scope(evidence, above.scope), task_of(evidence), why_essential(evidence)
+    scope, task, essential = _scope_of(evidence, above), task_of(evidence), why_essential(evidence)
     is_declared = scope is not None and scope.is_declared
-    if essential and not is_declared and not task:
+    is_named = scope is not None and scope.basis == Basis.NAMED
+    if essential and not task and not (scope and ((is_named and scope.is_in_heading) or scope is above.scope)):
         return Verdict(part, "root", essential)
     if part.kind == "passage" and not evidence.is_procedure and not (scope and scope.basis > Basis.CODE):
         return Verdict(part, "root", "nothing ties it to certain files or tasks")
-    bulk = max(1, part.size.tokens, part.size.lines * DEFAULT_MAX_TOKENS / DEFAULT_MAX_LINES)
-    bias = FOR_EACH_DOUBLING * math.log2(bulk / USUAL_TOKENS) + SUBSECTION * bool(part.trail)
+    bias = for_bulk(max(part.size.tokens, part.size.lines * TOKENS_A_LINE)) + SUBSECTION * bool(part.trail)
     if task and not (task.frequent and is_declared):
         readiness = (FREQUENT_TASK if task.frequent else OCCASIONAL_TASK) + bias
         return Verdict(part, "skill", f"it is needed {task.trigger}", readiness, scope, task)
+    is_special_case = (above.is_essential or is_nearly_essential(evidence)) and not is_named
+    bias += NEARLY_ESSENTIAL * (is_special_case and (above.is_essential or not is_declared))
     bias += WIDELY_USEFUL * (not is_declared and (above.is_widely_useful or is_widely_useful(evidence)))
-    bias += NEARLY_ESSENTIAL * bool(
-        essential or above.is_essential or (is_nearly_essential(evidence) and not is_declared)
-    )
-    bias += (
-        SIGNPOSTS * evidence.is_signpost + REMINDER * bool(task) + PRESCRIPTIVE * bool(scope and evidence.prescribes)
-    )
+    bias += SIGNPOSTS * evidence.is_signpost + REMINDER * bool(task)
     bias += MOSTLY_COMMANDS * (evidence.is_mostly_commands and not is_how_to(evidence))
-    if scope and (is_declared or _is_for_the_files(evidence, scope)):
-        return Verdict(part, "rule", scope.reason, BY_BASIS[scope.basis] + bias, scope)
+    is_command_detail = is_special_case and evidence.is_mostly_commands
+    if scope and not is_command_detail and _is_for_the_files(evidence, scope):
+        readiness = BY_BASIS[scope.basis] + bias + PRESCRIPTIVE * evidence.prescribes
+        return Verdict(part, "rule", scope.reason, readiness, scope)
     scope = scope or code_scope(evidence)
     if is_how_to(evidence):
         return Verdict(part, "skill", "it is a procedure", PROCEDURE + bias, scope, is_procedure=True)
-    return Verdict(part, "skill", "it is reference material", REFERENCE + bias, scope)
+    bias += EXAMPLES * evidence.is_mostly_examples
+    kind = "a reference of commands" if evidence.is_mostly_commands else "reference material"
+    return Verdict(part, "skill", f"it is {kind}", REFERENCE + bias, scope, is_commands=evidence.is_mostly_commands)
+
+
+def _scope_of(evidence: Evidence, above: _Above) -> Scope | None:
+    """The paths in a map of the repo, a reading list or a style guide are not what it is about."""
+    scope = find_scope(evidence, above.scope)
+    if not scope or scope is above.scope or (scope.basis == Basis.NAMED and scope.is_in_heading):
+        return scope
+    if evidence.is_reading_list:
+        return None
+    if is_layout(evidence) and (len(scope.globs) > 1 or scope.is_declared):
+        return code_scope(evidence)
+    return (code_scope(evidence) or scope) if is_code_style(evidence) and not scope.is_declared else scope
 
 
 def _is_for_the_files(evidence: Evidence, scope: Scope) -> bool:
     """Commands are run, and a map is looked at, before any of the files that they name is open."""
+    if scope.basis == Basis.NAMED or evidence.prescribes:
+        return True
+    if evidence.is_mostly_commands:
+        return scope.is_declared and not evidence.is_only_commands
     if is_how_to(evidence):
-        return evidence.total_weight >= PROCEDURE_ABOUT_FILES and not evidence.is_mostly_commands
-    return not evidence.is_mostly_commands and not (scope.basis == Basis.CODE and is_layout(evidence))
+        return scope.is_declared or evidence.total_weight >= PROCEDURE_ABOUT_FILES
+    return not (scope.basis == Basis.CODE and is_layout(evidence))

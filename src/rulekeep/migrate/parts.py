@@ -39,8 +39,8 @@ class Part:
 
     @cached_property
     def text(self) -> str:
-        lines = self.document.lines[self.blocks[0].start : self.blocks[-1].end] if self.blocks else []
-        return "".join(line + "\n" for line in lines)
+        document = self.document
+        return "".join(document.text_of(block) + "\n" * min(1, document.gap_after(block)) for block in self.blocks)
 
     @cached_property
     def size(self) -> Size:
@@ -83,7 +83,7 @@ def _section(document: Document, section: Section, trail: tuple[str, ...]) -> Pa
     below = trail if is_top else (*trail, section.title)
     children = [_section(document, child, below) for child in section.children]
     heading = [section.heading] if section.heading else []
-    blocks = list(section.blocks)
+    blocks = [block for block in section.blocks if block.kind not in ("marked", "header")]  # these never move
     passages: list[Part] = []
     if sum(len(document.text_of(block)) for block in blocks) >= _LONG_SECTION or (is_top and not children):
         blocks, passages = _labelled(document, blocks, below)

@@ -57,6 +57,12 @@ def _finished(
         for each in decisions
         if each.place == "root"
     )
+    stays += tuple(
+        Stay(block.title, document.path, "it is another tool's block", *size_of(document.text_of(block)))
+        for document in (before.documents if decisions else ())
+        for block in document.context
+        if block.kind == "marked"
+    )
     new_skills = (skill for name, skill in after.own_skills.items() if name not in before.own_skills)
     listing = sum(estimate_tokens(skill.name + skill.description) for skill in new_skills)
     report = MigrateReport(before.main, before.size, after.size, budget, tuple(moves), stays, listing, before.base)

@@ -18,7 +18,11 @@ def why_essential(evidence: Evidence) -> str:
         return "it holds repo-wide ground rules"
     if vocabulary.HARD_RULE.match(heading):
         return "it is a hard rule"
-    if _is_only_about(vocabulary.COMMANDS, evidence, "test") and (evidence.has_commands or not evidence.total_weight):
+    lists_many = sum(map(vocabulary.COMMANDS.knows, evidence.subject_words)) >= 2 and evidence.has_commands
+    is_plain_list = _is_only_about(vocabulary.COMMANDS, evidence, "test", "testing")
+    if lists_many or (
+        is_plain_list and (evidence.has_commands or not evidence.total_weight or "command" in words_of(heading))
+    ):
         return "it lists everyday commands"
     is_overview = _is_only_about(vocabulary.IDENTITY, evidence) and not vocabulary.LAYOUT.found_in(heading)
     if (is_overview or _asks_what_it_is(evidence)) and evidence.part.size.tokens <= LONGEST_OVERVIEW:

@@ -10,7 +10,7 @@ from rulekeep.migrate.evidence import Evidence
 from rulekeep.migrate.mentions import Mention, share_within, weigh
 from rulekeep.migrate.namesakes import named_files, named_folders
 from rulekeep.migrate.places import MOST_PLACES, concentration, outermost, weight_in
-from rulekeep.migrate.subjects import DOCS, FILE_KINDS, LANGUAGES, TESTS, Language
+from rulekeep.migrate.subjects import DOCS, FILE_KINDS, LANGUAGES, SCRIPT_EXTENSIONS, SOURCE_EXTENSIONS, TESTS, Language
 from rulekeep.migrate.tree import Glob, extension, lies_in, name_of
 from rulekeep.migrate.vocabulary import CODE_STYLE, STATES_SCOPE, is_generic
 
@@ -41,6 +41,10 @@ class Scope(NamedTuple):
     name: str
     basis: Basis
     reason: str
+
+    @property
+    def is_in_heading(self) -> bool:
+        return self.reason.startswith("its heading")
 
     @property
     def is_declared(self) -> bool:
@@ -101,8 +105,8 @@ def _kind_in_heading(evidence: Evidence, within: Sequence[str]) -> Scope | None:
         others = [word for word in evidence.subject_words if word not in kind.terms.words]
         places = [each for each in named_folders(evidence) if not kind.terms.found_in(name_of(each))] if others else []
         globs = kind_globs(kind, tree, within or places) or ([] if within else kind_globs(kind, tree))
-        for language in _languages_named(evidence)[:1]:
-            globs = [each for each in globs if extension(each.names) in ("", *language.extensions)] or globs
+        if suffixes := _suffixes_meant(evidence) if kind is TESTS else ():
+            globs = [each for each in globs if extension(each.names) in ("", *suffixes)] or globs
         if kind is DOCS and sum(count for each, count in evidence.code_languages.items() if each.is_code) >= 2:
             return code_scope(evidence)  # comments in the source, not the manual
         if kind is TESTS and evidence.is_procedure and not evidence.prescribes:
@@ -203,6 +207,14 @@ def _scope(found: Iterable[Glob], evidence: Evidence, basis: Basis, reason: str)
     name = name_of(place).lstrip(".").partition(".")[0] if tree.is_file(place) else name_of(place)
     name = name or globs[0].names
     return Scope(globs, name, basis, f"{reason} {globs[0].names or place}")
+
+
+def _suffixes_meant(evidence: Evidence) -> set[str]:
+    """Of the languages that the heading names, else of the code and the files that the text shows."""
+    shown = (each for each in evidence.code_languages if each.is_code)
+    suffixes = {suffix for each in _languages_named(evidence) or shown for suffix in each.extensions}
+    suffixes = suffixes or {extension(each.token) for each in evidence.mentions} & SOURCE_EXTENSIONS
+    return suffixes | SCRIPT_EXTENSIONS if suffixes & SCRIPT_EXTENSIONS else suffixes
 
 
 def _languages_named(evidence: Evidence) -> list[Language]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from rulekeep.migrate.carrying import cargo_of, carry_out
 from rulekeep.migrate.decisions import Decision
 from rulekeep.migrate.grouping import assign_files, group_key
-from rulekeep.migrate.judgement import Judge, Verdict
+from rulekeep.migrate.judgement import TOKENS_A_LINE, Judge, Verdict, for_bulk
 from rulekeep.migrate.tree import folder_of
 from rulekeep.migrate.workspace import Workspace, loaded_size
 from rulekeep.model.loading import Size, imported_paths, size_of, with_imports
@@ -50,8 +50,10 @@ def _weighed(verdict: Verdict, workspace: Workspace) -> Candidate:
     hard_share = size_of(*map(part.document.text_of, cargo.hard)).tokens / part.size.tokens
     if verdict.place == "skill" and hard_share > MANY_HARD_RULES and verdict.scope and not verdict.task:
         return _weighed(replace(verdict, place="rule", reason=verdict.scope.reason), workspace)
-    if hard_share > MOSTLY_HARD_RULES or not cargo.leaving:
-        reason = "it is mostly hard rules" if cargo.hard else "it is another tool's, or empty"
+    if hard_share > MOSTLY_HARD_RULES:
+        verdict = replace(verdict, readiness=min(0, verdict.readiness))
+    if not cargo.leaving:
+        reason = "it is made of hard rules" if cargo.hard else "it is empty"
         return Candidate(Verdict(part, "root", reason), Size(0, 0))
     saving = cargo.size(part.document)
     if verdict.place == "skill" and "@" in part.text:
@@ -83,16 +85,30 @@ def _choose(candidates: list[Candidate], workspace: Workspace, budget: Budget) -
     waiting = [each for each, sure in zip(candidates, is_clear, strict=True) if not sure][::-1]
     doubtful: list[Candidate] = []
     decisions, size = _trial(clear, workspace)
+    if size.tokens <= budget.tokens:
+        waiting.sort(key=_readiness_by_lines)
     while waiting and not size.fits(budget):
         while waiting and not size.fits(budget):
             doubtful.append(waiting.pop())
             size = Size(size.lines - doubtful[-1].saving.lines, size.tokens - doubtful[-1].saving.tokens)
         decisions, size = _trial(clear + doubtful, workspace)
-    needed = _still_needed(doubtful, size, budget)
-    if len(needed) < len(doubtful):
-        fewer, size = _trial(clear + needed, workspace)
-        return fewer if size.fits(budget) else decisions
+    room = budget
+    while len(needed := _still_needed(doubtful, size, room)) < len(doubtful):
+        fewer, larger = _trial(clear + needed, workspace)
+        if larger.fits(budget):
+            return fewer
+        # Savings are estimates. Each miss is taken off twice, so that few trials are needed.
+        misses = (max(0, larger.lines - budget.lines), max(0, larger.tokens - budget.tokens))
+        room = Budget(2 * room.lines - budget.lines - misses[0], 2 * room.tokens - budget.tokens - misses[1])
     return decisions
+
+
+def _readiness_by_lines(candidate: Candidate) -> float:
+    """Where only lines are over, a few long lines are not worth their readiness."""
+    lines, tokens = candidate.saving
+    return candidate.verdict.readiness - 2 * (
+        for_bulk(max(tokens, lines * TOKENS_A_LINE)) - for_bulk(lines * TOKENS_A_LINE)
+    )
 
 
 def _still_needed(doubtful: list[Candidate], size: Size, budget: Budget) -> list[Candidate]:

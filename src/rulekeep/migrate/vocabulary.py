@@ -36,11 +36,13 @@ GROUND_RULES = Terms("""
     preference workflow definition_of_done before_finishing generale principio allgemein gerai
     原則 禁止 注意 重要 原则 원칙
 """)
-VERSION_CONTROL = Terms("git commit committing branch branching push attribution コミット ブランチ 提交 分支 커밋")
+VERSION_CONTROL = Terms(
+    "git github gitlab commit committing branch branching push attribution コミット ブランチ 提交 分支 커밋"
+)
 # Headings of what most tasks profit from. These leave last.
 LAYOUT = Terms("""
     architecture structure layout directory map organization organisation package module component app workspace
-    design arquitectura estructura architektur struktur arquitetura estrutura アーキテクチャ 構成 構造 架构 结构 구조
+    design topology inventory arquitectura estructura architektur struktur arquitetura estrutura アーキテクチャ 構成 構造 架构 结构 구조
 """)
 CODE_STYLE = Terms("""
     style formatting naming quality convention standard import comment error_handling exception_handling logging typing
@@ -82,7 +84,7 @@ HARD_RULE = re.compile(
 # What no glob can cover, since an agent does it without reading any particular file.
 REPO_WIDE_ACT = re.compile(
     r"(?i)\b(?:force[- ]push|push(?:es|ing)? (?:\w++ ){0,2}(?:to|on)\b|(?:commit|merge) (?:directly|to|into|secrets"
-    r"|credentials|api keys)|git (?:push|reset|commit|rebase|add|stash|checkout|clean)|--no-verify|rm -rf"
+    r"|credentials|api keys)|git (?:push|reset|commit|rebase|add|stash|checkout|clean)|--no-verify|\.gitignore|rm -rf"
     r"|(?:to|on|a|sur|auf) `?(?:main|master)\b(?! (?:thread|process|loop|actor|queue)))"
 )
 EDITING = re.compile(r"(?i)\b(?:edit|modify|change|touch|delete|remove|overwrite)\b")
