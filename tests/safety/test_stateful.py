@@ -54,7 +54,7 @@ class Worktree(RuleBasedStateMachine):
     def editable(self):
         return [*(path for path in self.texts() if re.search(r"^\.(claude|cursor)/", path)), *ROOTS]
 
-    def rules(self):
+    def rule_files(self):
         return [path for path in self.texts() if path.startswith((".claude/rules/", ".cursor/rules/"))]
 
     def save(self, path, text, replace):
@@ -101,7 +101,7 @@ class Worktree(RuleBasedStateMachine):
 
     @rule(file=picks)
     def rename_a_rule(self, file):
-        if path := self.pick(file, self.rules()):
+        if path := self.pick(file, self.rule_files()):
             self.sync()
             if self.repo.exists(path):
                 self.count += 1
@@ -109,7 +109,7 @@ class Worktree(RuleBasedStateMachine):
 
     @rule(file=picks)
     def delete_a_rule(self, file):
-        if path := self.pick(file, self.rules()):
+        if path := self.pick(file, self.rule_files()):
             self.alive -= set(TOKEN.findall(self.repo.read(path)))
             (self.repo / path).unlink()
 

@@ -41,7 +41,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         chosen = arguments[0] if arguments and arguments[0] in COMMANDS else None
         args = command_parser(chosen).parse_args(arguments[1:]) if chosen else build_parser().parse_args(arguments)
         code: int = import_module(f"rulekeep.cli.{chosen or 'overview'}").run(args)
-        sys.stdout.flush()
+        if sys.stdout:  # pythonw has none
+            sys.stdout.flush()
         return code
     except InputError as error:
         say_error(error, as_json="--json" in arguments)

@@ -28,6 +28,8 @@ def styled(text: str, style: str) -> Styled:
 
 def say(*parts: str, stream: TextIO | None = None, end: str = "\n") -> None:
     stream = stream or sys.stdout
+    if stream is None:  # under pythonw
+        return
     coloured = stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
     line = ""
     for part in parts:

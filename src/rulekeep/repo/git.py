@@ -5,7 +5,7 @@ import subprocess
 from collections.abc import Mapping, Sequence
 
 from rulekeep.errors import InputError
-from rulekeep.repo.git_command import git_command, git_environment
+from rulekeep.repo.git_command import NO_WINDOW, git_command, git_environment
 
 TIMEOUT_SECONDS = 120
 
@@ -27,6 +27,7 @@ def run_git(
             timeout=timeout,
             check=False,
             start_new_session=True,  # without a terminal, nothing can ask for a password
+            creationflags=NO_WINDOW,
         )
     except FileNotFoundError:
         raise InputError(folder, "git is needed here, and is not installed", "Install git.") from None

@@ -2,6 +2,9 @@
 
 import os
 
+# The Windows service has no console, and each git would flash one of its own.
+NO_WINDOW = 0x08000000 if os.name == "nt" else 0
+
 _HARMLESS_SETTINGS = (
     "core.fsmonitor=false",
     f"core.hooksPath={os.devnull}",

@@ -21,7 +21,7 @@ class Origins(NamedTuple):
     from_git: frozenset[str]
 
 
-class _Move(NamedTuple):
+class Move(NamedTuple):
     """One step of HEAD."""
 
     old: str
@@ -36,7 +36,7 @@ def label_changes(root: str, checkout: Checkout, entries: Mapping[str, Entry], l
     changed = sorted(path for path in {*now, *last.digests} if now.get(path) != last.digests.get(path))
     if not changed or not checkout.head:
         return Origins(frozenset(changed), frozenset())
-    moves = _moves_since(checkout, last)
+    moves = moves_since(checkout, last)
     commits = list(dict.fromkeys(commit for move in moves for commit in move[:2]))
     names = [(commit, path) for commit in commits for path in changed]
     blobs = dict(zip(names, map(_plain, read_objects(root, [":".join(name) for name in names])), strict=True))
@@ -67,7 +67,7 @@ def is_staged(root: str, path: str, entry: Entry | None) -> bool:
     return content is not None and _plain(read_objects(root, [f":0:{path}"])[0]) == content
 
 
-def _moves_since(checkout: Checkout, last: Sighting) -> list[_Move]:
+def moves_since(checkout: Checkout, last: Sighting) -> list[Move]:
     moves = []
     try:
         with open(reflog_path(checkout.git_dir), "rb") as file:
@@ -77,12 +77,12 @@ def _moves_since(checkout: Checkout, last: Sighting) -> list[_Move]:
         lines = []
     for line in lines:
         if match := re.match(r"([0-9a-f]{40,}) ([0-9a-f]{40,}) [^\t]*\t?(commit \(merge\)|\w*)", line):
-            moves.append(_Move(match[1], match[2], match[3]))
+            moves.append(Move(match[1], match[2], match[3]))
     if len(moves) > _RECENT_MOVES:
-        moves[:-_RECENT_MOVES] = [_Move(moves[0].old, moves[-_RECENT_MOVES].old, "unknown")]
+        moves[:-_RECENT_MOVES] = [Move(moves[0].old, moves[-_RECENT_MOVES].old, "unknown")]
     if (moves[-1].new if moves else last.head) != checkout.head:
         # No reflog, or one that was rewritten: all that is known is where HEAD was and is.
-        return [_Move(last.head or "0" * len(checkout.head), checkout.head, "unknown")]
+        return [Move(last.head or "0" * len(checkout.head), checkout.head, "unknown")]
     return moves
 
 

@@ -12,7 +12,7 @@ from hashlib import blake2b
 from typing import Any, NamedTuple
 
 from rulekeep import __version__
-from rulekeep.repo.git_command import git_command, git_environment
+from rulekeep.repo.git_command import NO_WINDOW, git_command, git_environment
 
 VERSION = 1
 # A file this young could be saved again within the same tick of its file system's clock. FAT ticks every 2 s.
@@ -117,7 +117,7 @@ def _output_of(command: list[str], environment: dict[str, str]) -> bytes | None:
     if not hasattr(os, "posix_spawnp"):
         import subprocess
 
-        done = subprocess.run(command, env=environment, capture_output=True, check=False)
+        done = subprocess.run(command, env=environment, capture_output=True, check=False, creationflags=NO_WINDOW)
         return None if done.returncode else done.stdout
     reading, writing = os.pipe()
     with open(reading, "rb") as pipe:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import cache
 from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
 
@@ -18,7 +19,8 @@ def held_lines(entry: File | Link | None) -> set[str]:
 
 
 def in_safe_order(changes: Sequence[Change]) -> list[Change]:
-    lines = [(held_lines(change.before), held_lines(change.after)) for change in changes]
+    lines_of = cache(held_lines)  # one edit to a shared skill is the same change in many repos
+    lines = [(lines_of(change.before), lines_of(change.after)) for change in changes]
     # New files, then files that only gain, then those that give up text. A line that was adjusted as it moved (a
     # link, say) is not recognised below, and this order covers it.
     rank = [

@@ -1,5 +1,6 @@
 """Where stamps are kept. Imports stay light: this is all that a run with nothing to do needs."""
 
+import json
 import os
 from collections.abc import Mapping
 from contextlib import suppress
@@ -17,7 +18,7 @@ def unchanged_summary(root: str, kind: str = "sync", *, thorough: bool = False) 
             stamp = stamp_from_bytes(file.read())
     except OSError:
         return None
-    verified = stamp and not _a_run_is_unfinished() and verify(stamp, root, thorough=thorough)
+    verified = stamp and not _has_unfinished_run(root) and verify(stamp, root, thorough=thorough)
     if not verified:
         return None
     if verified != stamp:
@@ -34,8 +35,11 @@ def save_stamp(root: str, stamp: Stamp | None, kind: str = "sync") -> None:
             os.unlink(state_file(f"stamps/{kind}", root))
 
 
-def _a_run_is_unfinished() -> bool:
-    try:
-        return any(name.endswith(".jsonl") for name in os.listdir(os.path.join(state_folder(), "journal", "pending")))
-    except OSError:
-        return False
+def _has_unfinished_run(root: str) -> bool:
+    pending = os.path.join(state_folder(), "journal", "pending")
+    with suppress(OSError):
+        for name in os.listdir(pending):
+            with suppress(OSError), open(os.path.join(pending, name), encoding="ascii", errors="replace") as entry:
+                if name.endswith(".jsonl") and json.dumps(root) in entry.readline():
+                    return True
+    return False

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from rulekeep.clients.description import Client, RuleFormat
 from rulekeep.clients.known import CLAUDE, CLAUDE_RULE_FORMAT, CLAUDE_RULES, CLIENTS
-from rulekeep.model.entries import Folder, Link, Unusable
+from rulekeep.model.entries import Folder, Link
 from rulekeep.model.rules import Rule, read_rules, rule_paths
 from rulekeep.model.snapshot import Snapshot
 from rulekeep.text.marks import generator_notice
@@ -51,9 +51,6 @@ def remembered_in(snapshot: Snapshot, folder: str) -> list[str]:
 
 def managed_rules(snapshot: Snapshot, folder: RuleFolder, source: str) -> dict[str, Rule]:
     """Not the source under another name, nor what a generator owns or the settings set aside."""
-    for path in rule_paths(snapshot, folder.path):
-        if isinstance(snapshot.target(path), Unusable) and not snapshot.is_excluded(path):
-            snapshot.require_text(path)
     return {
         rule.path: rule
         for rule in read_rules(snapshot, folder.path)
@@ -61,6 +58,12 @@ def managed_rules(snapshot: Snapshot, folder: RuleFolder, source: str) -> dict[s
         and rule.path not in snapshot.settings.keep_apart
         and not generator_notice(rule.body)
     }
+
+
+def refuse_unreadable(snapshot: Snapshot, folder: RuleFolder) -> None:
+    for path in rule_paths(snapshot, folder.path):
+        if not snapshot.is_excluded(path):
+            snapshot.require_text(path)
 
 
 def is_private(snapshot: Snapshot, path: str) -> bool:

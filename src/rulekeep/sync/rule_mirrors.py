@@ -13,6 +13,7 @@ from rulekeep.model.rules import Rule, parse_rule, read_rules
 from rulekeep.model.snapshot import Snapshot
 from rulekeep.model.wording import SIGNPOST_LINES, pointer_lines
 from rulekeep.sync.mirrors import document
+from rulekeep.sync.moved import migrated_files
 from rulekeep.sync.options import SyncOptions
 from rulekeep.sync.rule_folders import HUB, RuleFolder, is_private
 from rulekeep.sync.rule_pairs import base_for
@@ -23,9 +24,7 @@ from rulekeep.text.lines import conflict_marker_line, line_keys, trimmed
 
 REPEATS_SOURCE_SHARE = 0.9
 _INDEX_LINE = "- `.claude/rules/a-name-of-usual-length.md` in every task\n"
-_OVER_BUDGET = (
-    "would put it over budget in every request; `mirror_always_on = true` in .rulekeep.toml mirrors them anyway"
-)
+_OVER_BUDGET = "is always on, and the budget has no room for it (`mirror_always_on = true` mirrors it anyway)"
 
 
 @dataclass
@@ -46,9 +45,12 @@ class Mirroring:
             self._add(chain(self._create(rule, target, taken) for rule in always))
             return
         loaded = self._startup(target) if always else Size(0, 0)
+        # The room that `migrate` made is not spent on rules that did not fit before.
+        room_was_made = bool(always) and target is HUB and bool(migrated_files(self.snapshot))
         for rule in always:
             cost = size_of(rule.body, _INDEX_LINE * (target is HUB))
-            if Size(loaded.lines + cost.lines, loaded.tokens + cost.tokens).fits(self.snapshot.settings.budget):
+            fits = Size(loaded.lines + cost.lines, loaded.tokens + cost.tokens).fits(self.snapshot.settings.budget)
+            if fits and (not room_was_made or rule.path in self.snapshot.edited):
                 self._add(self._create(rule, target, taken))
                 loaded = self._startup(target)
             else:
@@ -61,7 +63,7 @@ class Mirroring:
         notices = (
             notice(
                 "",
-                f"Not mirrored to {' or '.join(clients)}: {'they' if why is _OVER_BUDGET else 'each'} {why}.",
+                f"Not mirrored to {' or '.join(clients)}: each {why}.",
                 *paths,
                 once=True,
             )
@@ -105,6 +107,8 @@ class Mirroring:
         )
         if path is None or snapshot.place(path) is None:
             return Plan()
+        if self.options.unattended and path != target.path_for(rule.name):
+            return Plan(drift=frozenset([rule.path]))
         taken.add(path)
         body = body_for(snapshot, rule, path, target.format)
         header = header_for(scope_of(rule, snapshot), target.format, snapshot)

@@ -9,7 +9,7 @@ from rulekeep.model.rules import Rule, rule_paths
 from rulekeep.model.snapshot import Snapshot
 from rulekeep.sync.options import SyncOptions
 from rulekeep.sync.rule_family import Family
-from rulekeep.sync.rule_folders import HUB, RuleFolder, managed_rules, other_folders, remembered_in
+from rulekeep.sync.rule_folders import HUB, RuleFolder, managed_rules, other_folders, refuse_unreadable, remembered_in
 from rulekeep.sync.rule_mirrors import Mirroring
 from rulekeep.sync.rule_pairs import Pair, agreed_base, find_pairs, history_key
 from rulekeep.sync.rule_renames import plan_renames
@@ -19,6 +19,8 @@ from rulekeep.sync.unattended import only_if_edited
 
 def plan_rules(snapshot: Snapshot, options: SyncOptions, source: str) -> Plan:
     folders = other_folders(snapshot)
+    for folder in (HUB, *folders):
+        refuse_unreadable(snapshot, folder)
     if not folders or snapshot.is_excluded(HUB.path + "/"):
         return Plan()
     if snapshot.resolve(HUB.path) is None:
@@ -68,9 +70,13 @@ def _plan_families(snapshot: Snapshot, folders: list[RuleFolder], options: SyncO
         own = managed_rules(snapshot, folder, source)
         rules |= own
         pairs = find_pairs(snapshot, folder, own, hubs)
+        paired = {each.path for each in pairs}
+        if any(HUB.path_for(rule.name) in hubs for path, rule in own.items() if path not in paired):
+            # Two rules of one name and little in common may still be one rule, edited on both sides.
+            plans.append(_wanting_history(snapshot, folder))
         if _was_synced_before(snapshot, source) and (lone := _lone(snapshot, folder, pairs, own, hubs)):
             # Was the other half deleted by someone who has no rulekeep? Only history knows.
-            plans.append(Plan(wanted_history=frozenset([history_key(snapshot, folder)]) - snapshot.history.keys()))
+            plans.append(_wanting_history(snapshot, folder))
             pairs += [each for each in lone if _was_deleted(snapshot, each)]
         for pair in pairs:
             families[pair.hub_path].append(pair)
@@ -79,6 +85,10 @@ def _plan_families(snapshot: Snapshot, folders: list[RuleFolder], options: SyncO
         places = {place for path in family.paths for place in (snapshot.place(path), snapshot.resolve(path)) if place}
         plans.append(only_if_edited(snapshot, options, places, family.plan()))
     return chain(plans)
+
+
+def _wanting_history(snapshot: Snapshot, folder: RuleFolder) -> Plan:
+    return Plan(wanted_history=frozenset([history_key(snapshot, folder)]) - snapshot.history.keys())
 
 
 def _was_synced_before(snapshot: Snapshot, source: str) -> bool:

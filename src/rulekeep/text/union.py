@@ -1,7 +1,7 @@
 """One document from two that have no common ancestor, aligned by section. The first stays exactly as it is."""
 
 import re
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Collection
 from typing import NamedTuple
 
@@ -45,8 +45,12 @@ class _Merger:
         self.homes = {_key(self.ours, block): section for section in self.our_root.walk() for block in section.blocks}
         self.their_keys = {_key(self.theirs, block) for section in self.their_root.walk() for block in section.blocks}
         self.by_title: dict[str, list[Section]] = defaultdict(list)
-        for section in list(self.our_top.walk())[1:]:
-            self.by_title[_loose(section.title)].append(section)
+        self.by_parent: dict[tuple[int, str], deque[Section]] = defaultdict(deque)
+        self.main_sections = {id(each) for each in self.our_top.children}
+        for parent in self.our_top.walk():
+            for section in parent.children:
+                self.by_title[_loose(section.title)].append(section)
+                self.by_parent[id(parent), _loose(section.title)].append(section)
         # What goes in before each of our lines: blocks first, then sections, the deepest first.
         self.blocks_at: dict[int, list[_Piece]] = defaultdict(list)
         self.sections_at: dict[int, list[tuple[int, list[_Piece]]]] = defaultdict(list)
@@ -84,7 +88,7 @@ class _Merger:
 
     def _merge_children(self, ours: Section, theirs: Section) -> None:
         siblings = {id(each) for each in ours.children}
-        matches = [self._match(each, siblings, top=ours is self.our_top) for each in theirs.children]
+        matches = [self._match(each, ours) for each in theirs.children]
         # A new section follows the one that it followed; those that came first go before the first that both have.
         at = next((each.start for each in matches if each and id(each) in siblings), ours.end)
         level = self._child_level(ours)
@@ -109,18 +113,19 @@ class _Merger:
         pieces = [_Piece("heading", heading_at_level(self.theirs, section.heading, level))]
         pieces += map(self._piece, self._fresh(section.blocks))
         for child in section.children:
-            if match := self._match(child, set(), top=False):
+            if match := self._match(child, None):
                 self._merge_section(match, child)
             else:
                 pieces += self._new_section(child, level + 1)
         return pieces
 
-    def _match(self, section: Section, siblings: set[int], *, top: bool) -> Section | None:
-        named = sorted(self.by_title.get(_loose(section.title), []), key=lambda each: each.title != section.title)
-        if beside := [each for each in named if id(each) in siblings]:
-            return beside[0]
+    def _match(self, section: Section, parent: Section | None) -> Section | None:
+        named = self.by_title.get(_loose(section.title), [])
+        if beside := self.by_parent.get((id(parent), _loose(section.title))):
+            # Siblings of one name pair up in order.
+            return beside.popleft() if len(beside) > 1 else beside[0]
         # "Examples" under two different headings are two sections; a main heading is the same wherever it stands.
-        if len(named) == 1 and (top or any(named[0] is each for each in self.our_top.children)):
+        if len(named) == 1 and (parent is self.our_top or id(named[0]) in self.main_sections):
             return named[0]
         homes = [self.homes.get(_key(self.theirs, block)) for block in section.blocks if block.kind != "ruler"]
         renamed = homes[0] if homes and homes[0] is not self.our_top else None
