@@ -73,7 +73,9 @@ class Gathering:
         if not self.text.strip():
             self._become(mirror, saved)
         elif (ancestor := self._ancestor(mirror, saved)) is not None:
-            if base and (saved == base.text or ancestor in base.earlier):
+            if base and mirror.real in self.snapshot.planned:
+                self.bases[mirror.path] = replace(base, form=form, doubtful=False).given(saved)
+            elif base and (saved == base.text or ancestor in base.earlier):
                 self.bases[mirror.path] = Base(form, saved, self.group.source, base.earlier)
             self._merge(mirror.path, ancestor, self._titled_like(ancestor, mirror, saved), self._choice(mirror))
         elif self.options.unattended and not base:
@@ -127,7 +129,7 @@ class Gathering:
         base = mirror.base if mirror.base and mirror.base.text else None
         ancestor = self._from_history(mirror) if not base or base.doubtful else None
         if base and ancestor is None:
-            ancestor = self._origin(base, saved)
+            ancestor = base.text if mirror.real in self.snapshot.planned else self._origin(base, saved)
         was_copy = base.form == "copy" if base else mirror.path not in self.snapshot.checkout.tracked_links
         if ancestor is None or was_copy or mirror.path in self.snapshot.memory.untidy:
             return ancestor

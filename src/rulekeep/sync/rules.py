@@ -27,11 +27,17 @@ def plan_rules(snapshot: Snapshot, options: SyncOptions, source: str) -> Plan:
         return notice(HUB.path, "leads out of the repo, so no rule is mirrored.", once=True)
     plan, folders = _plan_vanished_folders(snapshot, folders, options)
     plan = plan.then(plan_renames(snapshot.after(plan), folders, options, source))
-    plan = plan.then(_plan_families(snapshot.after(plan), folders, options, source))
+    families = _plan_families(snapshot.after(plan), folders, options, source)
+    plan = plan.then(families)
     if plan.wanted_history - snapshot.history.keys():
         return plan
     held = {path for problem in plan.problems for path in problem.paths} | plan.drift
-    return plan.then(_plan_mirrors(snapshot.after(plan), folders, options, source, held))
+    inward = _plan_mirrors(snapshot.after(plan), folders, options, source, held, inward=True)
+    plan = plan.then(inward)
+    if inward.changes or None in families.bases.values():
+        # A rule that is new to Claude, or newly unpaired, may stand in further folders with other edits.
+        plan = plan.then(_plan_families(snapshot.after(plan), folders, options, source))
+    return plan.then(_plan_mirrors(snapshot.after(plan), folders, options, source, held, inward=False))
 
 
 def _plan_vanished_folders(
@@ -121,15 +127,13 @@ def _was_deleted(snapshot: Snapshot, pair: Pair) -> bool:
 
 
 def _plan_mirrors(
-    snapshot: Snapshot, folders: list[RuleFolder], options: SyncOptions, source: str, held: set[str]
+    snapshot: Snapshot, folders: list[RuleFolder], options: SyncOptions, source: str, held: set[str], *, inward: bool
 ) -> Plan:
     mirroring = Mirroring(snapshot, options, source)
-    for inward in (True, False):
-        for folder in folders:
-            now = mirroring.snapshot
-            own, hubs = managed_rules(now, folder, source), managed_rules(now, HUB, source)
-            pairs = find_pairs(now, folder, own, hubs)
-            settled = held | {path for each in pairs for path in (each.path, each.hub_path)}
-            rules, target = (own, HUB) if inward else (hubs, folder)
-            mirroring.mirror((rule for path, rule in rules.items() if path not in settled), target)
+    for folder in folders:
+        now = mirroring.snapshot
+        own, hubs = managed_rules(now, folder, source), managed_rules(now, HUB, source)
+        settled = held | {path for each in find_pairs(now, folder, own, hubs) for path in (each.path, each.hub_path)}
+        rules, target = (own, HUB) if inward else (hubs, folder)
+        mirroring.mirror((rule for path, rule in rules.items() if path not in settled), target)
     return mirroring.plan()
