@@ -72,6 +72,14 @@ def test_two_different_documents_are_a_conflict_that_fix_leaves_alone(repo, foun
     assert repo.is_clean()
 
 
+def test_two_documents_that_were_split_on_purpose_are_advice(repo, found):
+    repo.write("AGENTS.md", "For the commands, see CLAUDE.md.\n\n" + filler("Bread", 40))
+    repo.write("CLAUDE.md", filler("Cake", 40))
+    assert found() == [("split-documents", "CLAUDE.md", 1)]
+    repo.run("resolve", "--keep-apart")
+    assert found() == []
+
+
 def test_conflict_markers_are_a_halt(app, found):
     app.append("AGENTS.md", "<<<<<<< HEAD\n- Rye.\n=======\n- Spelt.\n>>>>>>> topic\n")
     assert found() == [("halt", "AGENTS.md", 4)]

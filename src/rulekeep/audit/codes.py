@@ -78,6 +78,10 @@ CODES = {
     "not-synced": _advice(
         "Nothing differs, but some clients lack files that a sync would set up.", "Run `rulekeep sync`."
     ),
+    "split-documents": _advice(
+        "Two root files are different documents, and one refers to the other. A sync waits for a choice.",
+        "If that is meant, run `rulekeep resolve --keep-apart`.",
+    ),
     "over-default-budget": _advice(
         "The text in every request is over 200 lines or 2,500 tokens.", "Run `rulekeep migrate`."
     ),

@@ -24,19 +24,18 @@ def read_surroundings(root: str) -> Surroundings:
     """The managed, user and parent levels of a repo."""
     home = home_folder()
     claude = os.environ.get("CLAUDE_CONFIG_DIR")
-    user = {
-        "": _read_home(home),
-        "claude": _read_claude_folder("user", claude or os.path.join(home, ".claude"), "", root),
-        "claude-state": _read_state(claude or home),
-        "codex": _read_codex_folder(os.environ.get("CODEX_HOME") or os.path.join(home, ".codex")),
-    }
     parents: list[Level] = []
     folder = root
     while (above := os.path.dirname(folder)) != folder:
         parents.insert(0, _read_parent(folder := above, home))
-    environment = {name: os.environ[name] for name in _VARIABLES if name in os.environ}
     return Surroundings(
-        _read_claude_folder("managed", MANAGED_FOLDER, ".claude", root), user, tuple(parents), environment
+        managed=_read_claude_folder("managed", MANAGED_FOLDER, ".claude", root),
+        home=_read_home(home),
+        claude=_read_claude_folder("user", claude or os.path.join(home, ".claude"), "", root),
+        claude_state=_read_state(claude or home),
+        codex=_read_codex_folder(os.environ.get("CODEX_HOME") or os.path.join(home, ".codex")),
+        parents=tuple(parents),
+        environment={name: os.environ[name] for name in _VARIABLES if name in os.environ},
     )
 
 

@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import groupby, permutations
 
 from rulekeep.audit.findings import Finding, counted, listed
 from rulekeep.clients.known import GENERATOR_FOLDERS, ROOT_FILES
@@ -13,7 +13,7 @@ from rulekeep.model.loading import with_imports
 from rulekeep.model.plan import Change, Plan, Problem
 from rulekeep.model.snapshot import Snapshot
 from rulekeep.model.source import source_path
-from rulekeep.model.wording import SIGNPOST_LINES
+from rulekeep.model.wording import SIGNPOST_LINES, pointer_lines
 from rulekeep.text.lines import line_key, says_something, split_lines
 from rulekeep.text.marks import generator_notice
 
@@ -64,12 +64,21 @@ def _differences(before: Snapshot, after: Snapshot, plan: Plan) -> dict[str, Fin
 
 def _problem(snapshot: Snapshot, problem: Problem) -> Iterator[Finding]:
     message = f"{' and '.join(problem.paths)} {problem.message}"
-    if problem.kind != "halt":
+    if problem.kind == "different-documents" and any(
+        _refers(snapshot, *pair) for pair in permutations(problem.paths, 2)
+    ):
+        message = f"{' and '.join(problem.paths)} are two different documents, and one refers to the other."
+        yield Finding("split-documents", problem.paths[-1], 1, message)
+    elif problem.kind != "halt":
         yield Finding("conflict", problem.paths[-1], 1, message, problem.way_out)
     elif not (generator_notice(snapshot.text(problem.paths[0]) or "") or any(map(snapshot.entry, GENERATOR_FOLDERS))):
         # To leave the files to a generator is a choice, and no fault.
         line = re.search(r"at line (\d+)", problem.message)
         yield Finding("halt", problem.paths[0], int(line[1]) if line else 1, message, problem.way_out)
+
+
+def _refers(snapshot: Snapshot, path: str, other: str) -> bool:
+    return bool(pointer_lines(snapshot.text(path) or "", posixpath.dirname(path), other))
 
 
 def _is_kept(snapshot: Snapshot) -> bool:

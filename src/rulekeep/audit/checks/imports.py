@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from rulekeep.audit.context.claude import claude_files
 from rulekeep.audit.context.gemini import gemini_files
@@ -21,6 +22,12 @@ _BULLET = re.compile(r"[ \t]*+(?:[-*+] ++)?")
 _LOOKED_AROUND = 40
 
 
+class _Fault(NamedTuple):
+    code: str
+    message: str
+    way_out: str = ""
+
+
 def check_imports(subject: Subject) -> Iterator[Finding]:
     snapshot = subject.snapshot
     scoped = {
@@ -37,44 +44,47 @@ def check_imports(subject: Subject) -> Iterator[Finding]:
             if fault := _fault(subject, each, dialect) or _early(subject, each, each.importer in scoped):
                 reported.add((each.importer, each.reference.start))
                 lines = numbers.setdefault(each.importer, LineNumbers(snapshot.text(each.importer) or ""))
-                yield Finding(fault[0], each.importer, lines.at(each.reference.start), fault[1], fault[2])
+                yield Finding(fault.code, each.importer, lines.at(each.reference.start), fault.message, fault.way_out)
 
 
-def _fault(subject: Subject, each: Import, dialect: Dialect) -> tuple[str, str, str] | None:
-    """The code, the message and the way out."""
+def _fault(subject: Subject, each: Import, dialect: Dialect) -> _Fault | None:
     written = "@" + each.reference.target
     if each.state == "circular":
         # A file that names itself in a sentence means no import, and Claude Code does nothing about it.
         if each.path == each.importer and not _stands_alone(subject, each):
             return None
-        return "circular-import", f"{written} leads back to {each.path}, which is being imported already.", ""
+        return _Fault("circular-import", f"{written} leads back to {each.path}, which is being imported already.")
     if each.state == "too-deep":
-        return "deep-import", f"{written} is past the {dialect.hops} hops that {dialect.title} follows.", ""
+        return _Fault("deep-import", f"{written} is past the {dialect.hops} hops that {dialect.title} follows.")
     if each.state == "missing" and not subject.tree.may_exist(each.path):
         return _missing(subject, each, dialect)
     if each.state == "skipped" and not subject.snapshot.is_folder(each.path):
         if is_utf16(subject.snapshot, each.path):
-            return "broken-import", f"{written} is saved as UTF-16, which clients do not read.", "Save it as UTF-8."
+            return _Fault(
+                "broken-import", f"{written} is saved as UTF-16, which clients do not read.", "Save it as UTF-8."
+            )
         suffix = suffix_of(each.reference.target)
         if suffix in dialect.skipped_suffixes and (suffix in _DOCUMENTS or _stands_alone(subject, each)):
             way_out = "Put the text in an .md file, or name the file in backticks."
-            return "broken-import", f"{written} does not load: {dialect.title} imports no {suffix} file.", way_out
+            return _Fault(
+                "broken-import", f"{written} does not load: {dialect.title} imports no {suffix} file.", way_out
+            )
     return None
 
 
-def _missing(subject: Subject, each: Import, dialect: Dialect) -> tuple[str, str, str] | None:
+def _missing(subject: Subject, each: Import, dialect: Dialect) -> _Fault | None:
     target, folder = each.reference.target, posixpath.dirname(each.importer)
     bare = target.rstrip(_PUNCTUATION)
     if dialect is GEMINI_IMPORTS and bare != target and subject.snapshot.exists(locate(bare, folder)):
         message = f"Gemini CLI takes the punctuation in @{target} for a part of the name."
-        return "mention-as-import", message, "Put a space after the path, or the path in backticks."
+        return _Fault("mention-as-import", message, "Put a space after the path, or the path in backticks.")
     if _means_a_file(subject, bare, folder):
         from_root = locate(bare, "")
         exists = folder and subject.snapshot.exists(from_root)
         way_out = f"Imports count from the importing file: write @{relative_path(from_root, folder)}." if exists else ""
-        return "broken-import", f"@{bare} does not load: there is no {locate(bare, folder)}.", way_out
+        return _Fault("broken-import", f"@{bare} does not load: there is no {locate(bare, folder)}.", way_out)
     if dialect is GEMINI_IMPORTS:
-        return "mention-as-import", f"Gemini CLI replaces @{target} with an error.", ""
+        return _Fault("mention-as-import", f"Gemini CLI replaces @{target} with an error.")
     return None
 
 
@@ -94,12 +104,12 @@ def _means_a_file(subject: Subject, target: str, folder: str) -> bool:
     )
 
 
-def _early(subject: Subject, each: Import, in_scoped_rule: bool) -> tuple[str, str, str] | None:
+def _early(subject: Subject, each: Import, in_scoped_rule: bool) -> _Fault | None:
     text = subject.snapshot.text(each.path) or ""
     if not in_scoped_rule or each.state != "loads" or claude_globs(text):
         return None
     tokens = estimate_tokens(text)
-    return "import-in-scoped-rule", f"@{each.reference.target} puts about {tokens:,} tokens into every request.", ""
+    return _Fault("import-in-scoped-rule", f"@{each.reference.target} puts about {tokens:,} tokens into every request.")
 
 
 def _stands_alone(subject: Subject, each: Import) -> bool:

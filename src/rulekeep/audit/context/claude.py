@@ -55,7 +55,7 @@ def claude_files(snapshot: Snapshot, around: Surroundings) -> tuple[list[Item], 
     excluded = gitignore_matcher(settings_values(project, around, "claudeMdExcludes"))
     # One file of its own, here or above, stops Claude Code from reading any AGENTS.md.
     fallback = not any(map(_own_files, (*around.parents, project)))
-    sources = [each for level in (around.managed, around.user.get("claude")) if level for each in _personal(level)]
+    sources = [each for level in (around.managed, around.claude) if level for each in _personal(level)]
     sources += (each for level in (*around.parents, project) for each in _sources(level, fallback))
     loaded: dict[str, set[str]] = {}
     items, imports = _load(sources, loaded, excluded)
@@ -145,7 +145,7 @@ def auto_memory_path(root: str) -> str:
 
 
 def _auto_memory(project: Level, around: Surroundings) -> Iterator[Item]:
-    if user := around.user.get("claude"):
+    if user := around.claude:
         path = user.at(auto_memory_path(project.snapshot.root))
         if lines := split_lines(user.snapshot.text(path) or "")[:_MEMORY_LINES]:
             yield make_item(user, path, "memory", "always", "Claude Code's own notes on this repo", join_lines(lines))

@@ -21,7 +21,7 @@ _FIRST_LINE_CHARACTERS = 100
 def claude_offers(project: Level, around: Surroundings) -> list[Item]:
     """By name, a skill hides a command, the user's skill the repo's, and the repo's subagent the user's."""
     managed = [replace(around.managed, folder=around.managed.at(".claude"))] if around.managed else []
-    user = [around.user["claude"]] if "claude" in around.user else []
+    user = [around.claude] if around.claude else []
     own = [replace(project, folder=".claude")]
     skills: dict[str, list[Item]] = {}
     for read in (_skills, _commands):
@@ -49,7 +49,7 @@ def claude_servers(project: Level, around: Surroundings, tool_search: bool) -> l
     sources: list[tuple[Level, str, Mapping[str, Any]]] = [
         (project, places.CLAUDE_MCP, {name: entry for name, entry in shared.items() if name not in turned_off})
     ]
-    if home := around.user.get("claude-state"):
+    if home := around.claude_state:
         path = home.at(places.CLAUDE_STATE)
         state = read_settings(home.snapshot, path)
         here = table(state, "projects", project.snapshot.root.replace("\\", "/"))
@@ -86,7 +86,7 @@ def settings_values(project: Level, around: Surroundings, key: str) -> list[str]
 def _settings(project: Level, around: Surroundings) -> list[Mapping[str, Any]]:
     """The weakest first."""
     files = [
-        (around.user.get("claude"), "settings.json"),
+        (around.claude, "settings.json"),
         *((project, path) for path in places.CLAUDE_SETTINGS),
         (around.managed, places.MANAGED_SETTINGS),
     ]

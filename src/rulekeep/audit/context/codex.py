@@ -41,7 +41,7 @@ class Document(NamedTuple):
 
 
 def codex_context(snapshot: Snapshot, around: Surroundings) -> ClientContext:
-    project, user, home = Level("project", snapshot), around.user.get("codex"), around.user.get("")
+    project, user, home = Level("project", snapshot), around.codex, around.home
     items: list[Item] = []
     notes: list[str] = []
     if user and (path := _first(user, _NAMES)):
@@ -84,7 +84,7 @@ def has_byte_order_mark(snapshot: Snapshot, path: str) -> bool:
 
 
 def _settings(snapshot: Snapshot, around: Surroundings) -> Mapping[str, Any]:
-    user = around.user.get("codex")
+    user = around.codex
     own = read_settings(user.snapshot, user.at("config.toml")) if user else {}
     return {**own, **read_settings(snapshot, places.CODEX_SETTINGS)}
 

@@ -19,7 +19,7 @@ _COUNTED_REPEATS = 5
 
 
 def gemini_context(snapshot: Snapshot, around: Surroundings) -> ClientContext:
-    project, home = Level("project", snapshot), around.user.get("")
+    project, home = Level("project", snapshot), around.home
     levels = [home, project] if home else [project]
     items, _ = gemini_files(snapshot, around)
     misses_agents_md = snapshot.text(AGENTS_MD) not in {None, "", *(item.text for item in items)}
@@ -35,7 +35,7 @@ def gemini_context(snapshot: Snapshot, around: Surroundings) -> ClientContext:
 
 def gemini_files(snapshot: Snapshot, around: Surroundings) -> tuple[list[Item], list[Import]]:
     """What loads from files, and every import that the repo's own files make."""
-    project, home = Level("project", snapshot), around.user.get("")
+    project, home = Level("project", snapshot), around.home
     names = file_names(project) or (home and file_names(home)) or [places.GEMINI_MD]
     items = _load(replace(home, folder=home.at(".gemini")), names, "yours, in every project")[0] if home else []
     own, imports = _load(project, names, "root instructions")

@@ -47,8 +47,10 @@ class Surroundings:
     """What lies outside the repo. `check` has none, so that it says the same on every machine."""
 
     managed: Level | None = None
-    # Each client's own folder, such as ~/.claude, by its name; "" is the home folder.
-    user: Mapping[str, Level] = field(default_factory=dict)
+    home: Level | None = None
+    claude: Level | None = None  # ~/.claude
+    claude_state: Level | None = None  # the folder that holds .claude.json
+    codex: Level | None = None  # ~/.codex
     parents: tuple[Level, ...] = ()  # outermost first
     environment: Mapping[str, str] = field(default_factory=dict)
 
