@@ -1,4 +1,5 @@
 import pytest
+from scenes import OVERSIZED
 
 TEXT = (
     "# Atlas\n\n## Build\n\n- Install with uv.\n- Build with just.\n\n## Style\n\n- Wrap at 100.\n- Name things well.\n"
@@ -231,3 +232,47 @@ def test_the_index_leaves_out_what_is_private_or_named_and_stays_short(repo):
         repo.write(f".claude/rules/r{number}.md", f"- Rule {number}.\n")
     repo.run("sync")
     assert repo.read("AGENTS.md").count("\n- ") == 1
+
+
+@pytest.fixture
+def migrated(repo):
+    repo.write("src/api/users.py")
+    repo.write("src/web/app.ts")
+    repo.write("AGENTS.md", OVERSIZED)
+    repo.run("sync", "--link", "copy")
+    repo.commit()
+    repo.run("migrate")
+    return repo
+
+
+def places_of(repo, line):
+    files = repo.files().items()
+    return [path for path, content in files if isinstance(content, bytes) and line in content.decode()]
+
+
+@pytest.mark.parametrize("path", ["AGENTS.md", "CLAUDE.md"])
+def test_a_buffer_from_before_a_migration_doubles_nothing(migrated, path):
+    after = migrated.files()
+    migrated.write(path, OVERSIZED)
+    migrated.run("sync")
+    assert migrated.files() == after
+
+
+@pytest.mark.parametrize("path", ["AGENTS.md", "CLAUDE.md"])
+def test_its_edits_to_moved_text_follow_that_text(migrated, path):
+    (rule,) = places_of(migrated, "Handler note 7 ")
+    migrated.write(path, OVERSIZED.replace("Handler note 7 ", "Handler note seven ").replace("force-push", "rebase"))
+    migrated.run("sync")
+    assert places_of(migrated, "Handler note seven ") == places_of(migrated, "Handler note 8 ") == [rule]
+    assert "NEVER rebase" in migrated.read("AGENTS.md")
+
+
+def test_a_migration_that_comes_back_from_a_stash_is_no_deletion(migrated):
+    (rule,) = places_of(migrated, "Handler note 7 ")
+    migrated.git("stash", "-qu")
+    migrated.run("sync")
+    migrated.git("stash", "pop", "-q")
+    migrated.append("CLAUDE.md", "- Be brief.\n")
+    migrated.commit()
+    migrated.run("sync")
+    assert places_of(migrated, "Handler note 7 ") == [rule]

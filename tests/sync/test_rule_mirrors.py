@@ -211,3 +211,13 @@ def test_a_top_level_folder_stays_top_level_for_claude(app):
     result = app.run("sync")
     assert '"src/**/*"' in app.read(HUB)
     assert "also matches in subfolders" in result.out
+
+
+def test_drifted_copies_in_two_other_clients_settle_in_one_run(app):
+    app.write(CURSOR, "---\nglobs: src/a/**\n---\n" + BODY + "- From Cursor.\n")
+    app.write(
+        ".github/instructions/web.instructions.md", '---\napplyTo: "src/a/**"\n---\n' + BODY + "- And Copilot's.\n"
+    )
+    app.run("sync")
+    assert "- And Copilot's." in app.read(CURSOR) and "- From Cursor." in app.read(HUB)
+    assert not app.run("sync", "--dry-run", "--json").json["changes"]

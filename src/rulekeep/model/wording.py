@@ -13,7 +13,7 @@ _POINTING = (
     r"read|see|follow|refer|consult|load|check|use|look|start with|lives? in|(?:is|are|found|moved|defined) (?:in|to)"
     r"|lee|lea|ver|consulta|voir|lire|lisez|siehe|lies|leia|veja|vedi|leggi|см"
 )
-_POINTS = re.compile(rf"(?i)\b(?:{_POINTING})\b[^.!?;]{{0,50}}$")
+_POINTS = re.compile(rf"(?i)\b(?:{_POINTING})\b[^.!?;]{{0,90}}$")
 _POINTS_AFTERWARDS = re.compile(r"(?i)^[^.!?;]{0,40}(?:source of truth|canonical|参照|参考|読|参见|阅读|참조|참고)")
 # "Read each package's AGENTS.md" speaks of other files, and "do not read" of none.
 _POINTS_ELSEWHERE = re.compile(
@@ -39,7 +39,7 @@ def pointer_lines(text: str, folder: str, target: str) -> list[str]:
         heading = line if line.startswith("#") and not fenced else heading
         match = None if fenced or line.startswith("# ") else mention.search(line)
         if match:
-            before = f"{previous} {line[: match.start()]}"[-80:]
+            before = f"{previous} {line[: match.start()]}"[-120 if short else -60 :]
             links = [locate(each.target, folder) for each in find_links(line) if each.target.endswith(name)]
             # A bare import or link, or one under "Read first", needs no verb.
             bare = len(re.findall(r"\w+", mention.sub("", line))) <= 1

@@ -158,7 +158,8 @@ class Gathering:
         return choice(self.options, [mirror.path, mirror.real], self.group.paths(self.snapshot))
 
     def _merge(self, path: str, ancestor: str, saved: str, chosen: Choice | None) -> None:
-        if ancestor not in (self.text, saved):
+        base = self.snapshot.memory.bases.get(path)
+        if base and ancestor != base.text and ancestor in base.earlier:
             current = self.snapshot.after(self.plan)
             saved, forwarded = forward_edits(current, self.group.folder, ancestor, self.text, saved)
             self.plan = self.plan.then(forwarded)

@@ -52,6 +52,8 @@ def forward_edits(snapshot: Snapshot, folder: str, ancestor: str, current: str, 
 def _home(hunk: Hunk, old: list[str], still_here: set[str], files: dict[str, list[str]]) -> tuple[str, int] | None:
     """The one file and line at which the hunk's surroundings stand now."""
     start = hunk.start
+    if not any(map(says_something, hunk.lines)) and any(line.startswith("#") for line in old[start : hunk.end]):
+        return None  # a whole section that is missing may have moved, like this one
     if hunk.start == hunk.end:
         # An addition belongs to the text above it, unless it opens a section or ends the file.
         if hunk.end == len(old) or any(line.startswith("#") for line in hunk.lines):

@@ -21,3 +21,5 @@ class SyncOptions:
     tidy: frozenset[str] = frozenset()
     # When unattended, untidy files to leave for the next `sync`, because they were staged or committed.
     finished: frozenset[str] = frozenset()
+    # The service, so that a save spreads without waiting for the rest: only the root files and the index.
+    root_only: bool = False

@@ -73,10 +73,11 @@ def _plan_repo(snapshot: Snapshot, options: SyncOptions) -> Plan:
     if root.problems and group.source not in snapshot.memory.bases:
         # A first sync that needs a decision changes nothing at all.
         return forgotten.then(root)
-    claude_md_is_new = _has_claude_md(run.snapshot) and not _has_claude_md(snapshot)
-    run.add(plan_nested(run.snapshot, options, paths, claude_md_is_new=claude_md_is_new))
-    run.add(plan_rules(run.snapshot, options, group.source))
-    run.add(_plan_skills(run.snapshot, options))
+    if not options.root_only:
+        claude_md_is_new = _has_claude_md(run.snapshot) and not _has_claude_md(snapshot)
+        run.add(plan_nested(run.snapshot, options, paths, claude_md_is_new=claude_md_is_new))
+        run.add(plan_rules(run.snapshot, options, group.source))
+        run.add(_plan_skills(run.snapshot, options))
     if not root.problems:
         run.add(_plan_index(run.snapshot, group, options))
     return chain(run.plans)

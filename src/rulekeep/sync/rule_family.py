@@ -69,7 +69,12 @@ class Family:
         edited = [path for path in left if path in self.rules and self._was_edited(path, bases)]
         if edited and self.options.prefer != gone:
             if self.options.keep_both or self.options.prefer in left:
-                return forget  # what is left is mirrored again, like a new rule
+                # The missing files are then mirrored again, like those of a new rule.
+                if self.hub_path not in left:
+                    return forget
+                self.pairs = [each for each in self.pairs if each.path in left]
+                forget = chain(snapshot.remember(path, None) for path in self.paths if path not in left)
+                return forget.then(self._merge({path: base for path, base in bases.items() if path in left}))
             way_out = f"rulekeep resolve --keep-both   keep the rule\nrulekeep resolve --prefer {gone}   delete it"
             message = "are in conflict: the first was deleted, the second edited."
             return Plan(problems=(Problem("conflict", (gone, edited[0]), message, way_out),))

@@ -2,12 +2,14 @@
 
 import re
 import textwrap
+from functools import lru_cache
 from typing import Any
 
 import frontmatter
 import yaml
 from frontmatter.default_handlers import YAMLHandler
 
+from rulekeep import limits
 from rulekeep.errors import InputError
 from rulekeep.text.header import header_entries
 from rulekeep.text.lines import join_lines, split_lines
@@ -71,6 +73,7 @@ def is_yaml(header: str) -> bool:
         return True
 
 
+@lru_cache(maxsize=2 * limits.RULES)  # one run reads each header several times
 def _load_mapping(source: str) -> dict[str, Any] | None:
     # The scanner looks ahead once for each open bracket, which is quadratic in their number.
     if (

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from rulekeep.text.lines import mask_code
+from rulekeep.text.lines import mask_code_spans, scan_fences
 
 _LINK = re.compile(
     r"\]\( *+(?:<([^<>\n]++)>|((?:[^\s()`]|\([^\s()]*+\))++))"
@@ -15,6 +15,9 @@ _LINK = re.compile(
 )
 # As Claude Code reads them: also in emphasis and as a link's text, but not after another bracket or a word.
 _IMPORT = re.compile(r"(?<!\S)(?:\*{1,3}|\[(?=[^\s\[\]]++\]\())?@((?:[\w./~+-]|\\ )++)")
+_MAY_LINK = re.compile(r"\][(:]|=\"")
+_MAY_IMPORT = re.compile(r"@(?<![^\s*\[]@)")
+_IMPORT_OR_COMMENT = re.compile("@|<!--|-->")
 _NOT_RELATIVE = re.compile(r"[A-Za-z][\w+.-]*:|[#/~$<{?]")
 
 
@@ -27,17 +30,25 @@ class Reference(NamedTuple):
 
 
 def find_links(text: str) -> list[Reference]:
-    if "](" not in text and "]:" not in text and '="' not in text:
-        return []
-    spans = (match.span(match.lastindex or 0) for match in _LINK.finditer(mask_code(text)))
+    spans = (
+        (offset + match.start(match.lastindex or 0), offset + match.end(match.lastindex or 0))
+        for offset, line in _prose_lines(text, _MAY_LINK)
+        for match in _LINK.finditer(line)
+    )
     return [Reference(text[start:end], start, end) for start, end in spans]
 
 
 def find_imports(text: str) -> list[Reference]:
     """Each `@path` that a client would try to import. Whether the file exists is the caller's question."""
-    if "@" not in text:
+    if not _MAY_IMPORT.search(text):
         return []
-    found = ((match[1].rstrip("."), match.start(1)) for match in _IMPORT.finditer(_mask_comments(mask_code(text))))
+    lines = _prose_lines(text, _IMPORT_OR_COMMENT)
+    masked = _mask_comments("\n".join(line for _, line in lines))
+    found, at = [], 0
+    for offset, line in lines:
+        matches = _IMPORT.finditer(masked, at, at + len(line))
+        found += [(match[1].rstrip("."), offset + match.start(1) - at) for match in matches]
+        at += len(line) + 1
     return [Reference(path.replace("\\ ", " "), start, start + len(path)) for path, start in found if path]
 
 
@@ -98,6 +109,16 @@ def rebase(text: str, old_folder: str, new_folder: str, exists: Callable[[str], 
 
     text = replace_targets(text, find_links(text), moved_link)
     return replace_targets(text, find_imports(text), moved_import)
+
+
+def _prose_lines(text: str, sign: re.Pattern[str]) -> list[tuple[int, str]]:
+    """The offset and text, with code masked, of each line outside fences that shows the sign. Few lines do."""
+    found, offset = [], 0
+    for line, fenced in scan_fences(text.split("\n")) if sign.search(text) else ():
+        if not fenced and sign.search(line):
+            found.append((offset, mask_code_spans(line)))
+        offset += len(line) + 1
+    return found
 
 
 def _mask_comments(text: str) -> str:
