@@ -18,6 +18,8 @@ RUNS = 7
 
 def rulekeep(home: Path, *arguments: object) -> str:
     environment = os.environ | {"HOME": str(home), "RULEKEEP_HOME": str(home / "rulekeep")}
+    # An installed program has its bytecode.
+    environment |= {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(home / "bytecode")}
     command = [sys.executable, "-m", "rulekeep", *map(str, arguments)]
     done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
     if done.returncode > 1 or not done.stdout:

@@ -49,6 +49,16 @@ def test_a_line_added_to_the_stub_is_drift(repo, found):
     assert {(code, path) for code, path, _ in found()} == {("drift", "AGENTS.md"), ("drift", "CLAUDE.md")}
 
 
+@pytest.mark.parametrize(
+    "text", ["- Bake.\n- See [it](https://b.example).\n", "- See [it](https://a.example).\n- Bake.\n"]
+)
+def test_a_copy_with_another_address_or_order_is_drift(repo, found, text):
+    repo.write("AGENTS.md", "- Bake.\n- See [it](https://a.example).\n")
+    repo.run("sync", "--link", "copy")
+    repo.write("AGENTS.md", text)
+    assert ("drift", "CLAUDE.md", 1) in found()
+
+
 def test_ci_sees_a_stale_mirror_and_index_without_this_machines_memory(app, found, monkeypatch, tmp_path):
     app.write(".claude/rules/oven.md", '---\npaths:\n  - "src/**"\n---\n- Preheat.\n')
     app.run("sync", "--clients", "claude,cursor")

@@ -63,7 +63,7 @@ def _card(each: ClientContext, budget: Budget) -> str:
         f'<a href="#{each.client.name}"><span>{escape(each.client.title)}</span>'
         f"<b>{each.startup_tokens:,} <small>tokens</small></b>"
         f'<span class="meter"><i class="{state}" style="width:{min(share, 1):.1%}"></i></span>'
-        f'<span class="quiet">Instructions: {share:.0%} of the budget</span></a>'
+        f'<span class="quiet">Instructions: {share:.0%} of budget</span></a>'
     )
 
 

@@ -27,7 +27,7 @@ nav b { font-size: 24px; }
 .parts { position: absolute; inset: 22px 0 0; }
 .part { border: solid #fff8; border-width: 1px 1px 0 0; background-color: #ffffff1f; }
 .part:hover { background-color: #ffffff40; }
-.part p { margin: 3px 5px; font-size: 12px; line-height: 1.25; overflow-wrap: anywhere; }
+.part p { margin: 3px 5px; font-size: 12px; line-height: 1.25; overflow: hidden; text-overflow: ellipsis; }
 .map b { font-weight: 400; opacity: .85; }
 @container (width < 60px) or (height < 20px) { .part p, .tile h3 > * { display: none; } }
 .instructions { background-color: #24589e; } .import { background-color: #17686f; }

@@ -19,8 +19,8 @@ from rulekeep.text.marks import generator_notice
 
 _OUR_MARK = "<!-- rulekeep:"
 _SIGNPOST_CHARACTERS = 2000
-# What a faithful copy may change.
-_TARGETS = re.compile(r"(?<=\]\()[^)\s]++|(?<!\S)@\S++")
+# What a faithful copy may change: the folders in a relative link, and imports.
+_TARGETS = re.compile(r"(?<=\]\()(?:mdc:)?(?:[^)(\s:/]*+/)*+|(?<!\S)@\S++")
 _ROOT_NAMES = {posixpath.basename(path) for path in ROOT_FILES}
 
 
@@ -96,6 +96,9 @@ def _upkeep(before: Snapshot, after: Snapshot, change: Change) -> str:
     indexes = [(each.text(change.path) or "").partition(OPEN)[2].strip() for each in (before, after)]
     if indexes[0] != indexes[1] and not isinstance(change.after, Link) and OPEN not in _imported(after, change.path):
         return "Its index of rules and skills is out of date."
+    old, new = (without_index(each.text(change.path) or "").split() for each in (before, after))
+    if old != new and _lines(before, change.path).keys() == _lines(after, change.path).keys() != set():
+        return f"It differs from the file that it follows ({change.reason})."
     return ""
 
 
