@@ -6,15 +6,18 @@ from collections.abc import Iterable, Sequence
 from rulekeep.migrate.judgement import Verdict
 from rulekeep.migrate.names import subject_of
 from rulekeep.migrate.parts import Part, plain_title
-from rulekeep.migrate.vocabulary import COMMANDS, FILLER, GRAMMAR, HOW_TO, LAYOUT
-from rulekeep.migrate.words import words_of
+from rulekeep.migrate.vocabulary import COMMANDS, FILLER, GRAMMAR, HOW_TO, LAYOUT, is_generic
+from rulekeep.migrate.words import Terms, words_of
 
 LENGTH = 160
 _LONGEST_GROWN = 320
-_TRIGGER_LENGTH = 72
+_TRIGGER_LENGTH = 80
 _TERM_LENGTH = 48
 _BOLD = re.compile(r"(?m)^[\s\d.*+-]{0,8}?\*\*([^*\n]{3,48}+)\*\*")
-_SPAN = re.compile(r"`([^`\n]{3,32}+)`")
+_SPAN = re.compile(r"`([A-Za-z][\w .-]{2,32}+)`")
+_STEP = re.compile(r"(?i)^step \d++\W++")
+_SENTENCE_END = re.compile(r"[.:](?: |$)|。| [—–(]")
+_PARTS_OF_A_PAGE = Terms("purpose usage benefit example recommended overview summary why good bad correct wrong")
 _GERUND = re.compile(r"(?i)[a-z]{2,}ing ")
 # Clients run, substitute, import or reject these, and "---" would end the header.
 _UNSAFE = re.compile(r"[`$<>@\x00-\x1f\x7f-\x9f]|-{3,}")
@@ -54,7 +57,9 @@ def common_title(parts: Sequence[Part]) -> str:
         return title
     # "Logs" below "Server" says more as "Server Logs".
     outer = subject_of(part.trail[-1])
-    has_subject = any(not FILLER.knows(word) and word not in words_of(title) for word in words_of(outer))
+    has_subject = any(
+        not (FILLER.knows(word) or is_generic(word)) and word not in words_of(title) for word in words_of(outer)
+    )
     return f"{outer}: {title}" if has_subject and len(outer) <= _TERM_LENGTH // 2 else title
 
 
@@ -64,7 +69,7 @@ def _trigger(verdicts: Sequence[Verdict]) -> str:
         return largest.task.trigger
     by_size = sorted((verdict.part for verdict in verdicts), key=lambda part: -part.size.tokens)
     shared = common_title(by_size)
-    titles = [_lowered(subject_of(part.title)) for part in by_size]
+    titles = [_lowered(subject_of(part.title)).removeprefix("when ") for part in by_size]
     if all(_GERUND.match(title) for title in titles):
         return "when " + _listed(titles, _TRIGGER_LENGTH)
     words = [word for word in words_of(shared) if not (GRAMMAR.knows(word) or FILLER.knows(word))]
@@ -73,20 +78,38 @@ def _trigger(verdicts: Sequence[Verdict]) -> str:
     if COMMANDS.found_in(shared) and len(titles) > 1:
         return "for commands on " + _listed(titles, _TRIGGER_LENGTH)
     if len(titles) == 1 and (HOW_TO.found_in(shared) or largest.is_procedure):
-        return "for the steps of: " + titles[0][:_TRIGGER_LENGTH]
+        title = titles[0][:_TRIGGER_LENGTH]
+        return f"when you need to know {title}" if title.startswith("how ") else f"when following the steps for {title}"
     return "when a task involves " + _listed(titles, _TRIGGER_LENGTH)
 
 
 def _terms(part: Part) -> list[str]:
-    """Its subheadings, else its bold labels, else what it sets as code, else its first sentence."""
-    headings = [subject_of(each.title) for each in part.walk() if each is not part and each.heading]
-    prose = "".join(part.document.text_of(block) for block in part.blocks if block.kind not in ("code", "heading"))
-    for terms in (headings, [subject_of(label) for label in _BOLD.findall(prose)], _SPAN.findall(prose)):
-        if len(terms) >= 2:
-            return terms
-    steps = [block for block in part.blocks if block.kind == "step"] or part.leaves[:1]
-    lines = (part.document.lines[block.start][:200] for block in steps if block.kind not in ("code", "table"))
-    return [_lowered(plain_title(line).partition(". ")[0].rstrip(".")) for line in lines]
+    """Its subheadings, else its bold labels, its steps, its first sentence, or the names that it sets as code."""
+    document = part.document
+    headings = [
+        subject_of(_STEP.sub("", plain_title(each.title))).rstrip(".!")
+        for each in part.walk()
+        if each is not part and each.heading
+    ]
+    prose = "".join(document.text_of(block) for block in part.blocks if block.kind not in ("code", "heading"))
+    labels = [subject_of(label).rstrip(".") for label in _BOLD.findall(prose)]
+    steps = [_lowered(_first_sentence(document.text_of(block))) for block in part.blocks if block.kind == "step"]
+    for terms in (headings, labels, steps):
+        if len(telling := [term for term in terms if _has_subject(term)]) >= 2:
+            return telling
+    first = next((block for block in part.blocks if block.kind != "heading"), None)
+    sentence = _first_sentence(document.text_of(first)) if first and first.kind in ("paragraph", "item") else ""
+    return [sentence] if len(sentence) >= _TERM_LENGTH // 3 else _SPAN.findall(prose)
+
+
+def _first_sentence(text: str) -> str:
+    return _SENTENCE_END.split(plain_title(" ".join(text[:300].split())))[0]
+
+
+def _has_subject(title: str) -> bool:
+    return any(
+        not (GRAMMAR.knows(word) or FILLER.knows(word) or _PARTS_OF_A_PAGE.knows(word)) for word in words_of(title)
+    )
 
 
 def _listed(terms: Iterable[str], room: int) -> str:
@@ -103,7 +126,7 @@ def _listed(terms: Iterable[str], room: int) -> str:
 
 def _lowered(title: str) -> str:
     """Out of title case. Names such as GitHub and API stay as they are."""
-    return " ".join(word.lower() if word[1:].islower() or len(word) == 1 else word for word in title.split())
+    return " ".join(word.lower() if word == word.title() and not word[1:].isupper() else word for word in title.split())
 
 
 def _clean(text: str) -> str:

@@ -9,7 +9,7 @@ from rulekeep.migrate.descriptions import common_title, describe, extended
 from rulekeep.migrate.judgement import Verdict
 from rulekeep.migrate.names import slug, unused
 from rulekeep.migrate.tree import Glob
-from rulekeep.migrate.vocabulary import FILLER, LAYOUT
+from rulekeep.migrate.vocabulary import FILLER, LAYOUT, PLAIN_FOLDERS
 from rulekeep.migrate.words import words_of
 from rulekeep.migrate.workspace import Workspace
 from rulekeep.model.snapshot import parents
@@ -21,6 +21,8 @@ FEWEST_NEW_FILES = 4  # allowed in one run, however many earlier runs made
 SAME_SCOPE = 0.8
 # A smaller piece of reference gets no skill of its own.
 OWN_SKILL_TOKENS = 250
+# A smaller rule joins one for a folder around it.
+OWN_RULE_TOKENS = 120
 _GENERAL = "project-reference"
 _ARCHITECTURE = "architecture"
 
@@ -82,7 +84,7 @@ def _merged(groups: list[_Group], workspace: Workspace) -> list[_Group]:
         is_full = len(rules) + len(skills) + has_skills >= room
         if group.globs:
             nearest = max(rules, key=lambda host: _nearness(host, group, workspace), default=None)
-            if nearest and (is_full or _nearness(nearest, group, workspace)[0] >= SAME_SCOPE):
+            if nearest and (is_full or _belongs_with(nearest, group, workspace)):
                 nearest.absorb(group)
             else:
                 rules.append(group)
@@ -91,6 +93,15 @@ def _merged(groups: list[_Group], workspace: Workspace) -> list[_Group]:
         else:
             skills.append(group)
     return [*rules, *skills, *[general] * bool(general.verdicts)]
+
+
+def _belongs_with(host: _Group, guest: _Group, workspace: Workspace) -> bool:
+    is_a_detail = guest.tokens < OWN_RULE_TOKENS and workspace.tree.covered(guest.globs) <= workspace.tree.covered(
+        host.globs
+    )
+    return _nearness(host, guest, workspace)[0] >= SAME_SCOPE or (
+        is_a_detail and all(glob.place for glob in host.globs)
+    )
 
 
 def _nearness(host: _Group, guest: _Group, workspace: Workspace) -> tuple[float, int, int]:
@@ -107,7 +118,11 @@ def _as_rule(group: _Group, workspace: Workspace, taken: set[str]) -> list[Decis
     assert largest.scope
     parts = [verdict.part for verdict in group.verdicts]
     by_heading, by_scope = slug(largest.part.heading), slug(largest.scope.name)
-    speaks_for_all = len(parts) == 1 or (largest.scope.is_declared and 2 * largest.part.size.tokens > group.tokens)
+    speaks_for_all = (
+        len(parts) == 1
+        or PLAIN_FOLDERS.found_in(by_scope)
+        or (largest.scope.is_declared and 2 * largest.part.size.tokens > group.tokens)
+    )
     names = [by_heading, by_scope] if speaks_for_all and by_heading.isascii() else [by_scope, by_heading]
     names = [workspace.prefixed(name) for name in names if name] or ["files"]
     name = _earlier_rule(names, globs, tree.covered(group.globs), workspace) or unused(
@@ -138,8 +153,11 @@ def _as_skill(group: _Group, workspace: Workspace, taken: set[str]) -> list[Deci
     parts = [verdict.part for verdict in group.verdicts]
     by_heading = slug(common_title(parts).replace(":", ""))
     # One word such as "Setup" does not say what a skill is for, and Codex lists only names.
-    is_telling = "-" in by_heading and by_heading.isascii()
-    names = [by_heading, group.key] if is_telling or group.key == _GENERAL else [group.key, by_heading]
+    is_telling = "-" in by_heading and by_heading.isascii() and not (group.verdicts[0].task and parts[0].trail)
+    names_one_part = len(parts) == 1 and by_heading.isascii() and not group.verdicts[0].task
+    names = (
+        [by_heading, group.key] if is_telling or names_one_part or group.key == _GENERAL else [group.key, by_heading]
+    )
     names = [name if "-" in name or group.verdicts[0].task else f"{name}-reference" for name in names if name]
     names = [workspace.prefixed(name) for name in names]
     name = _earlier_skill(names, group, workspace) or unused(

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 
 from rulekeep.migrate.document import Document
 from rulekeep.migrate.mentions import MentionFinder
-from rulekeep.migrate.vocabulary import EDITING, HARD_RULE, REPO_WIDE_ACT
+from rulekeep.migrate.vocabulary import EDITING, HARD_HEADING, HARD_RULE, REPO_WIDE_ACT
 from rulekeep.text.markdown import Block
 
 _SENTENCE_REACH = 120
@@ -12,7 +12,9 @@ _SENTENCE_REACH = 120
 
 def is_hard(document: Document, leaf: Block) -> bool:
     """Also true below a heading or a lead-in such as "NEVER do these:"."""
-    return any(HARD_RULE.search(document.prose_of(block)) for block in (*document.context[leaf], leaf))
+    above = document.context[leaf]
+    is_stressed = any(block.kind == "heading" and HARD_HEADING.search(block.title) for block in above)
+    return is_stressed or any(HARD_RULE.search(document.prose_of(block)) for block in (*above, leaf))
 
 
 def beyond_scope(

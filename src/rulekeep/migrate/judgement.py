@@ -9,16 +9,21 @@ from rulekeep.migrate.evidence import Evidence
 from rulekeep.migrate.mentions import MentionFinder
 from rulekeep.migrate.parts import Part
 from rulekeep.migrate.roles import (
+    ESSENTIAL_TOKENS,
+    EVERYDAY_COMMANDS,
     is_code_style,
     is_how_to,
     is_layout,
     is_nearly_essential,
+    is_reminder,
+    is_rule_like,
     is_widely_useful,
     task_of,
     why_essential,
 )
 from rulekeep.migrate.scopes import Basis, Scope, code_scope, find_scope
 from rulekeep.migrate.subjects import Task
+from rulekeep.migrate.vocabulary import COMMANDS as COMMAND_WORDS
 from rulekeep.migrate.vocabulary import is_generic
 from rulekeep.model.settings import DEFAULT_MAX_LINES, DEFAULT_MAX_TOKENS
 
@@ -26,24 +31,24 @@ Place = Literal["root", "rule", "skill"]
 
 # Readiness orders the parts: the readiest leaves first. From CLEAR on, a part leaves in any case.
 CLEAR = 3.0
-BY_BASIS = {Basis.NAMED: 3.7, Basis.SUGGESTED: 2.4, Basis.GATHERED: 1.6, Basis.CODE: 1.1}
+BY_BASIS = {Basis.NAMED: 3.5, Basis.SUGGESTED: 2.3, Basis.GATHERED: 1.6, Basis.CODE: 1.1}
 OCCASIONAL_TASK = 3.6
 FREQUENT_TASK = 0.6
-PROCEDURE = 1.3
+PROCEDURE = 0.9
 REFERENCE = 0.2
 FOR_EACH_DOUBLING = 0.6  # of the size, from USUAL_TOKENS: what every task needs is short
+FOR_EACH_HALVING = 1.0  # a file for every few lines helps nobody
 USUAL_TOKENS = 200
 TOKENS_A_LINE = DEFAULT_MAX_TOKENS / DEFAULT_MAX_LINES
 SUBSECTION = -0.4  # its section stays, and is left with a hole
 WIDELY_USEFUL = -1.0  # the repo's layout, its code style, pointers to further reading
 NEARLY_ESSENTIAL = -2.2  # a special case of commands or ground rules
-MOSTLY_COMMANDS = -1.6
-SIGNPOSTS = -1.2  # it tells of other instructions, which are not found without it
-REMINDER = -1.0  # of a frequent task, which may be due before any of its files is open
+COMMANDS = -0.8  # twice if it is mostly commands
+SIGNPOSTS = -1.2  # it tells of other instructions, which are not found without it; twice for a skill
+REMINDER = -1.0
 PRESCRIPTIVE = 0.4  # for a rule
-EXAMPLES = 1.2  # for reference: it is mostly code blocks and tables
-# Past this size, a section of commands or ground rules is judged by its subsections.
-ESSENTIAL_TOKENS = 400
+UNASKED = -1.2  # for reference: it gives rules, which an agent would not know to look up
+EXAMPLES = 1.4  # for reference: it is mostly code blocks and tables
 # A section is split if this share of it belongs elsewhere.
 MIXED = 0.5
 # The steps of a procedure go to a rule if their paths weigh this much.
@@ -82,7 +87,14 @@ class Judge:
 
     def verdicts(self, top: Part) -> list[Verdict]:
         """One for each part that stays or goes as a whole, in the file's order."""
-        return [verdict for verdict in self._judge(top, _Above()) if verdict.part.leaves]
+        verdicts = [verdict for verdict in self._judge(top, _Above()) if verdict.part.leaves]
+        if all(verdict.reason != EVERYDAY_COMMANDS for verdict in verdicts):
+            # Whatever their heading, the first commands of a file are its everyday ones.
+            first = next(
+                (each for each in verdicts if each.is_commands and COMMAND_WORDS.found_in(each.part.full_title)), None
+            )
+            return [Verdict(each.part, "root", EVERYDAY_COMMANDS) if each is first else each for each in verdicts]
+        return verdicts
 
     def _judge(self, part: Part, above: _Above) -> Iterator[Verdict]:
         if self.is_pinned(part):
@@ -137,7 +149,8 @@ class Judge:
 
 
 def for_bulk(tokens: float) -> float:
-    return FOR_EACH_DOUBLING * math.log2(max(1, tokens) / USUAL_TOKENS)
+    doublings = math.log2(max(1, tokens) / USUAL_TOKENS)
+    return doublings * (FOR_EACH_DOUBLING if doublings > 0 else FOR_EACH_HALVING)
 
 
 def _verdict(evidence: Evidence, above: _Above) -> Verdict:
@@ -156,16 +169,16 @@ def _verdict(evidence: Evidence, above: _Above) -> Verdict:
     is_special_case = (above.is_essential or is_nearly_essential(evidence)) and not is_named
     bias += NEARLY_ESSENTIAL * (is_special_case and (above.is_essential or not is_declared))
     bias += WIDELY_USEFUL * (not is_declared and (above.is_widely_useful or is_widely_useful(evidence)))
-    bias += SIGNPOSTS * evidence.is_signpost + REMINDER * bool(task)
-    bias += MOSTLY_COMMANDS * (evidence.is_mostly_commands and not is_how_to(evidence))
+    bias += SIGNPOSTS * evidence.is_signpost + REMINDER * is_reminder(evidence)
+    bias += COMMANDS * (evidence.has_commands + evidence.is_mostly_commands) * (not is_how_to(evidence))
     is_command_detail = is_special_case and evidence.is_mostly_commands
     if scope and not is_command_detail and _is_for_the_files(evidence, scope):
-        readiness = BY_BASIS[scope.basis] + bias + PRESCRIPTIVE * evidence.prescribes
+        readiness = BY_BASIS[scope.basis] + bias + PRESCRIPTIVE * is_rule_like(evidence)
         return Verdict(part, "rule", scope.reason, readiness, scope)
     scope = scope or code_scope(evidence)
     if is_how_to(evidence):
         return Verdict(part, "skill", "it is a procedure", PROCEDURE + bias, scope, is_procedure=True)
-    bias += EXAMPLES * evidence.is_mostly_examples
+    bias += EXAMPLES * evidence.is_mostly_examples + SIGNPOSTS * evidence.is_signpost + UNASKED * is_rule_like(evidence)
     kind = "a reference of commands" if evidence.is_mostly_commands else "reference material"
     return Verdict(part, "skill", f"it is {kind}", REFERENCE + bias, scope, is_commands=evidence.is_mostly_commands)
 

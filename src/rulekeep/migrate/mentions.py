@@ -51,7 +51,7 @@ class MentionFinder:
         """Paths, and the names of packages, which a heading seldom sets as code."""
         found = [each for each in self.find(heading) if each.is_path]
         for token in _TOKEN.findall(heading.replace("`", " ")):
-            places = self._by_identifier(token) if token.startswith("@") else []
+            places = self._by_module(token) if token.startswith("@") else []
             if re.search(r"\w[-_]\w", token):
                 places = places or [
                     each for each in self.tree.folders_by_name.get(token, []) if self.tree.is_package(each)
@@ -92,8 +92,7 @@ class MentionFinder:
             return Mention(token, (), 1, path)
         # In prose, "client/server" and "Node.js" are not paths unless the tree has exactly that.
         places = self._by_path(path.rstrip("/"), loosely=is_code) if "/" in token or "." in token else []
-        if not places and is_code and self.tree.is_folder(path) and self.tree.depth(path) == 1:
-            return Mention(token, (path,), BY_IDENTIFIER, is_path=False)
+        places = places or (self._by_module(token) if is_code else [])
         is_path = bool(places)
         places = places or (self._by_identifier(token) if is_code else [])
         places = [place for place in places if not self.tree.is_bystander(place)] or places[: is_path * 1]
@@ -121,8 +120,8 @@ class MentionFinder:
         folder = folder_of(path)
         return self._by_path(folder, loosely=True) if "/" in folder or extension(path) else []
 
-    def _by_identifier(self, token: str) -> list[str]:
-        """`@shop/billing`, `shop.billing.models`, `billing_core::Invoice` or `InvoiceStore`."""
+    def _by_module(self, token: str) -> list[str]:
+        """`@shop/billing` or `shop.billing.models`."""
         if token.startswith("@") and "/" in token:
             scope, package = token[1:].split("/")[:2]
             folders = self.tree.folders_by_name
@@ -132,9 +131,15 @@ class MentionFinder:
             module = "/".join(steps[:count])
             if found := self._by_path(module + ".py", loosely=False) or self._by_path(module, loosely=False):
                 return found
-        if len(steps[0]) < _SHORTEST_IDENTIFIER or not _COMPOUND.search(steps[0]):
-            return []
-        return self.tree.by_identifier.get(squeezed(steps[0]), [])
+        return []
+
+    def _by_identifier(self, token: str) -> list[str]:
+        """`billing_core::Invoice`, `InvoiceStore`, or one word if a package or a folder near the top has that name."""
+        tree, name = self.tree, re.split(r"\.|::", token)[0]
+        if len(name) >= _SHORTEST_IDENTIFIER and _COMPOUND.search(name):
+            return tree.by_identifier.get(squeezed(name), [])
+        folders = tree.folders_by_name.get(token, [])[:_MOST_NAMESAKES]
+        return _shallowest([each for each in folders if tree.depth(each) <= 2 or tree.is_package(each)])
 
 
 def weigh(mentions: Sequence[Mention], tree: FileTree) -> dict[str, float]:

@@ -3,9 +3,16 @@
 from itertools import pairwise
 
 from rulekeep.migrate.evidence import Evidence
-from rulekeep.migrate.places import MOST_PLACES, outermost, weight_in
+from rulekeep.migrate.places import MOST_PLACES, SIGNIFICANT, outermost, weight_in
 from rulekeep.migrate.tree import FileTree, folder_of, name_of
-from rulekeep.migrate.vocabulary import FILLER, FOLDER_SYNONYMS, PLAIN_FOLDERS, is_generic
+from rulekeep.migrate.vocabulary import (
+    FILLER,
+    FOLDER_SYNONYMS,
+    PLAIN_FOLDERS,
+    SATELLITES,
+    WIDER_THAN_A_FOLDER,
+    is_generic,
+)
 from rulekeep.migrate.words import name_words, words_of
 
 # The least score at which a folder counts as named.
@@ -19,6 +26,7 @@ _LARGE_FOLDER = 8
 DOUBT = 2.0
 # With this much, a folder that none of the paths lies in is not the subject, whatever its name.
 OVERWHELMING = 15
+AS_A_SATELLITE = 0.4
 _MOST_CANDIDATES = 400
 _STEM = 5  # "manager" and "management" are one word
 _NAMED_FILE_WEIGHT = 0.5
@@ -42,10 +50,16 @@ def named_folders(evidence: Evidence) -> list[str]:
         matched = {meanings[word] for word in name_words(folder) if word in meanings}
         wanted = {word for word in subject if word in matched or not (PLAIN_FOLDERS.knows(word) or is_generic(word))}
         # "Security" is a subject for all code, whether or not a folder has that name.
-        standing = 0 if all(map(is_generic, matched)) else _standing(folder, tree)
+        standing = (
+            0
+            if all(is_generic(word) or WIDER_THAN_A_FOLDER.knows(word) for word in matched)
+            else _standing(folder, tree)
+        )
         fit = of_name * (0.27 + 0.73 * len(matched) / len(wanted))
         likelihood = (DOUBT * standing + 3 * weight_in(folder, evidence.weights)) / (DOUBT + evidence.total_weight)
         scores[folder] = fit * max(likelihood, 0.6 * standing * (fit == 1 and evidence.total_weight < OVERWHELMING))
+        if _is_satellite(folder) and not SATELLITES.found_in(evidence.heading):
+            scores[folder] *= AS_A_SATELLITE
     best = max(scores.values(), default=0)
     if best < NAMED:
         return []
@@ -65,7 +79,9 @@ def named_files(evidence: Evidence) -> list[str]:
     """If the heading names the file that the text names most: that file, and those named nearly as much."""
     tree, weights = evidence.tree, evidence.weights
     leader = max(weights, key=lambda place: weights[place], default="")
-    if not tree.is_file(leader) or weights[leader] < _NAMED_FILE_WEIGHT:
+    if not tree.is_file(leader) or leader.endswith(".md"):
+        return []
+    if weights[leader] < max(_NAMED_FILE_WEIGHT, SIGNIFICANT * evidence.total_weight):
         return []
     said = [word for word in words_of(evidence.heading) if not is_generic(word) or word in evidence.subject_words]
     known = {word[:_STEM] for word in said} | {one[0] + other[0] for one, other in pairwise(said)}
@@ -79,6 +95,10 @@ def named_files(evidence: Evidence) -> list[str]:
     beside = sum(folder_of(place) == folder for place in places)
     is_much_of_it = folder != tree.base and (beside >= 3 or 3 * beside >= tree.sizes[folder])
     return outermost([*[folder] * is_much_of_it, *places])[:MOST_PLACES]
+
+
+def _is_satellite(folder: str) -> bool:
+    return any(SATELLITES.knows(word) for step in folder.split("/")[:-1] for word in name_words(step)[:1])
 
 
 def _standing(folder: str, tree: FileTree) -> float:

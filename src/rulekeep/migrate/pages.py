@@ -82,7 +82,9 @@ class Relocation:
             home = self.homes.get((meant, unquote(fragment).lower())) or self.homes.get((meant, ""))
             home_path, new = home or (meant, fragment)
             new = fragment if new == unquote(fragment).lower() else new
-            if home_path == meant and new == fragment and (name or meant == path):
+            # A link within one file needs no name, and any other does.
+            is_as_written = origin == path or bool(name) == (meant != path)
+            if home_path == meant and new == fragment and is_as_written:
                 return target
             return ("" if home_path == path and new else relative_path(home_path, folder)) + "#" * bool(new) + new
 

@@ -14,7 +14,7 @@ from rulekeep.text.markdown import Block, Section
 _LONG_SECTION = 2400
 _TITLE_WORDS = 8
 _LABEL = re.compile(r"(?:\*\*|__)([^\n*]{2,80}?)(?:\*\*|__)|([^\n.`]{2,60}+)(?<=[:：])\n")
-_MARKUP = re.compile(r"[*`]|\]\([^()\n]*+\)|\[|^\W*+(?:\d+[.)] )?")
+_MARKUP = re.compile(r"[*`]|\]\([^()\n]*+\)|\[|^\W*+(?:(?:\d+|[A-Z])[.)] )?")
 
 # "top" is the file itself or its title. The text that they hold says what the project is.
 PartKind = Literal["top", "section", "label", "passage"]

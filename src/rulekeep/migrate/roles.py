@@ -7,23 +7,28 @@ from rulekeep.migrate.subjects import TASKS, Task
 from rulekeep.migrate.vocabulary import is_generic
 from rulekeep.migrate.words import Terms, words_of
 
+# Past this size, a section of commands or ground rules may hold details that can leave.
+ESSENTIAL_TOKENS = 400
 # A longer "overview" is a tour of the code.
 LONGEST_OVERVIEW = 1500
+EVERYDAY_COMMANDS = "it lists everyday commands"
 
 
 def why_essential(evidence: Evidence) -> str:
     """Why every task needs it, or ""."""
     heading = evidence.heading
-    if _is_only_about(vocabulary.VERSION_CONTROL, evidence) or _is_only_about(vocabulary.GROUND_RULES, evidence):
+    if _is_only_about(vocabulary.VERSION_CONTROL, evidence):
         return "it holds repo-wide ground rules"
+    if _is_only_about(vocabulary.GROUND_RULES, evidence):
+        is_long_routine = vocabulary.ROUTINE.found_in(heading) and evidence.part.size.tokens > ESSENTIAL_TOKENS
+        return "" if is_long_routine else "it holds repo-wide ground rules"
     if vocabulary.HARD_RULE.match(heading):
         return "it is a hard rule"
+    is_short = evidence.part.size.tokens <= ESSENTIAL_TOKENS
     lists_many = sum(map(vocabulary.COMMANDS.knows, evidence.subject_words)) >= 2 and evidence.has_commands
     is_plain_list = _is_only_about(vocabulary.COMMANDS, evidence, "test", "testing")
-    if lists_many or (
-        is_plain_list and (evidence.has_commands or not evidence.total_weight or "command" in words_of(heading))
-    ):
-        return "it lists everyday commands"
+    if lists_many or (is_plain_list and (evidence.has_commands or not evidence.total_weight or is_short)):
+        return EVERYDAY_COMMANDS
     is_overview = _is_only_about(vocabulary.IDENTITY, evidence) and not vocabulary.LAYOUT.found_in(heading)
     if (is_overview or _asks_what_it_is(evidence)) and evidence.part.size.tokens <= LONGEST_OVERVIEW:
         return "it says what the project is"
@@ -57,6 +62,15 @@ def is_layout(evidence: Evidence) -> bool:
 
 def is_how_to(evidence: Evidence) -> bool:
     return vocabulary.HOW_TO.found_in(evidence.heading) or (evidence.is_procedure and not evidence.prescribes)
+
+
+def is_reminder(evidence: Evidence) -> bool:
+    """Of a frequent task, which may be due before any of its files is open."""
+    return any(task.frequent and task.terms.found_in(evidence.heading) for task in TASKS)
+
+
+def is_rule_like(evidence: Evidence) -> bool:
+    return evidence.prescribes or vocabulary.CONVENTIONS.found_in(evidence.heading)
 
 
 def task_of(evidence: Evidence) -> Task | None:

@@ -21,6 +21,7 @@ CONTRADICTED = 0.1
 # Less weight than this, plus 1 for each TOKENS_A_MENTION, is a passing mention.
 MORE_THAN_A_MENTION = 1.2
 TOKENS_A_MENTION = 700
+ALWAYS_ENOUGH = 3.0
 # A place with this share of the weight is added to the one that a heading names.
 ALSO_ABOUT = 0.25
 # A folder with this share of the repo's files says no more than "the code".
@@ -114,7 +115,8 @@ def _kind_in_heading(evidence: Evidence, within: Sequence[str]) -> Scope | None:
         if not kind.is_unmistakable:
             is_named_there = any(each.names in kind.files for each in evidence.mentions)
             share = share_within(evidence.weights, globs, tree)
-            if evidence.total_weight >= TELLING and share < CONTRADICTED and not is_named_there:
+            needs_proof = evidence.total_weight >= TELLING or not all(map(is_generic, others))
+            if needs_proof and share < CONTRADICTED and not is_named_there:
                 continue
         if globs:
             return Scope(tuple(globs), kind.name, Basis.SUGGESTED, f"its heading is about {kind.name}")
@@ -155,17 +157,20 @@ def _language_in_heading(evidence: Evidence) -> Scope | None:
 def _opening_paths(evidence: Evidence) -> Scope | None:
     """The first sentences name a few places, and the rest of the text stays with them."""
     tree = evidence.tree
-    places = weigh([each for each in evidence.in_opening if each.is_path and each.weight >= 1], tree)
+    paths = [each for each in evidence.in_opening if each.is_path and each.weight >= 1]
+    places = weigh(paths or [each for each in evidence.in_opening if not each.is_path], tree)
+    if not paths and len(places) < 2 and not any(map(tree.is_folder, places)):
+        return None  # one class is an example
     folders = outermost(place for place in places if tree.is_folder(place))
     globs = [Glob(place) for place in folders or concentration(places, tree)]
     if len(globs) > MOST_PLACES // 2 or share_within(evidence.weights, globs, tree) < 0.7:
         return None
-    is_one_subject = len(globs) == 1 and (folders or len(places) > 1)
+    is_one_subject = paths and len(globs) == 1 and (folders or len(places) > 1)
     return _scope(globs, evidence, Basis.SUGGESTED if is_one_subject else Basis.GATHERED, "it opens with")
 
 
 def _gathered_paths(evidence: Evidence) -> Scope | None:
-    if evidence.total_weight < MORE_THAN_A_MENTION + evidence.part.size.tokens / TOKENS_A_MENTION:
+    if evidence.total_weight < min(ALWAYS_ENOUGH, MORE_THAN_A_MENTION + evidence.part.size.tokens / TOKENS_A_MENTION):
         return None
     places = concentration(evidence.weights, evidence.tree)
     return _scope(map(Glob, places), evidence, Basis.GATHERED, "its paths gather in")

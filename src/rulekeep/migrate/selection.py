@@ -78,8 +78,11 @@ def _choose(candidates: list[Candidate], workspace: Workspace, budget: Budget) -
     savings: Counter[tuple[str, str]] = Counter()
     for each in candidates:
         savings[each.file] += each.saving.tokens * each.verdict.is_clear
+    # What is larger than the budget leaves whatever else does.
     is_clear = [
-        each.verdict.is_clear and savings[each.file] >= WORTHWHILE * PRICE[each.verdict.place] for each in candidates
+        not each.saving.fits(budget)
+        or (each.verdict.is_clear and savings[each.file] >= WORTHWHILE * PRICE[each.verdict.place])
+        for each in candidates
     ]
     clear = [each for each, sure in zip(candidates, is_clear, strict=True) if sure]
     waiting = [each for each, sure in zip(candidates, is_clear, strict=True) if not sure][::-1]

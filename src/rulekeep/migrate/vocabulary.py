@@ -15,6 +15,7 @@ FILLER = Terms("""
     info requirement development dev developer project repo repository codebase code coding key main core common other
     additional misc miscellaneous important implementation reference quick section strategy approach management
     system file agent ai claude md work working writing basic essential current available new big picture high level
+    follow
     guia regla convencione norma nota desarrollo proyecto codigo regle projet developpement richtlinien regeln
     konventionen entwicklung projekt regra convencoe desenvolvimento projeto
     ガイドライン ルール 規約 開発 プロジェクト 规范 规则 指南 开发 项目 규칙 가이드
@@ -23,7 +24,8 @@ FILLER = Terms("""
 # Headings of what every task needs.
 IDENTITY = Terms("""
     overview about introduction purpose summary what_is mission identity tech_stack technology_stack stack status
-    scope terminology resumen descripcion introduccion apercu presentation uberblick ubersicht visao_geral
+    scope terminology project_context
+    resumen descripcion introduccion apercu presentation uberblick ubersicht visao_geral
     概要 技術スタック 概述 简介 技术栈 개요
 """)
 COMMANDS = Terms("""
@@ -36,13 +38,15 @@ GROUND_RULES = Terms("""
     preference workflow definition_of_done before_finishing generale principio allgemein gerai
     原則 禁止 注意 重要 原则 원칙
 """)
+ROUTINE = Terms("workflow")
 VERSION_CONTROL = Terms(
     "git github gitlab commit committing branch branching push attribution コミット ブランチ 提交 分支 커밋"
 )
 # Headings of what most tasks profit from. These leave last.
 LAYOUT = Terms("""
     architecture structure layout directory map organization organisation package module component app workspace
-    design topology inventory arquitectura estructura architektur struktur arquitetura estrutura アーキテクチャ 構成 構造 架构 结构 구조
+    design topology inventory arquitectura estructura architektur struktur arquitetura estrutura
+    アーキテクチャ 構成 構造 架构 结构 구조
 """)
 CODE_STYLE = Terms("""
     style formatting naming quality convention standard import comment error_handling exception_handling logging typing
@@ -81,6 +85,8 @@ HARD_RULE = re.compile(
     r"|禁止|厳禁|絶対に|必ず|してはいけ|してはなら|严禁|必须|不得|切勿|절대|반드시|금지",
     re.MULTILINE,
 )
+# In a heading, these make all of its text a hard rule.
+HARD_HEADING = re.compile(r"\b(?:CRITICAL|MANDATORY|REQUIRED|IMPORTANT|READ THIS)\b|(?i:\bmust\b|non-negotiable)")
 # What no glob can cover, since an agent does it without reading any particular file.
 REPO_WIDE_ACT = re.compile(
     r"(?i)\b(?:force[- ]push|push(?:es|ing)? (?:\w++ ){0,2}(?:to|on)\b|(?:commit|merge) (?:directly|to|into|secrets"
@@ -115,6 +121,10 @@ BYSTANDERS = frozenset(
 MANIFESTS = ("package.json", "Cargo.toml", "pyproject.toml", "go.mod", "pubspec.yaml", "pom.xml", "build.gradle.kts")
 # Folder names that any project has, and that a heading shares by chance.
 PLAIN_FOLDERS = Terms("src source lib pkg internal app package crate module util common shared main java com org cmd")
+# Words that name a folder in many projects, and in a heading mostly mean something wider.
+WIDER_THAN_A_FOLDER = Terms("configuration config setting integration feature environment model data user")
+# Folders that repeat the names of the code which they test, show or describe.
+SATELLITES = Terms("test __tests__ e2e spec doc example sample playground demo")
 # Other names that a folder has for what a heading says.
 FOLDER_SYNONYMS = {
     "frontend": ("web", "ui", "client", "webapp"),

@@ -15,6 +15,7 @@ from rulekeep.model.rules import MADE_BY_MIGRATE, Rule, parse_rule, rule_paths
 from rulekeep.model.skills import Skill, migrated_skills, skill_names
 from rulekeep.model.snapshot import Snapshot
 from rulekeep.model.source import source_path
+from rulekeep.text.links import find_imports
 from rulekeep.text.marks import generator_notice
 
 # An imported file in one of these is written for agents alone. Any other may have human readers, and is not cut.
@@ -132,9 +133,14 @@ class Workspace:
 
     @cached_property
     def _rule_names(self) -> set[str]:
-        """In every client's folder, since sync would pair a new rule with its namesake."""
+        """In every client's folder, since sync would pair a new rule with its namesake.
+
+        A dead import such as `@api.md` takes a name too: it would come alive in a rule beside one of that name.
+        """
+        imported = {each.target.removeprefix("./") for text in self.loaded.values() for each in find_imports(text)}
         files = ((folder, path) for folder in RULE_FOLDERS for path in self.snapshot.files_under(folder))
-        return {path[len(folder) + 1 :].partition(".")[0].lower() for folder, path in files}
+        names = (*imported, *(path[len(folder) + 1 :] for folder, path in files))
+        return {name.partition(".")[0].lower() for name in names}
 
     @cached_property
     def _skill_names(self) -> set[str]:

@@ -1,0 +1,104 @@
+import pytest
+import skills_ref
+from harness import filler
+
+RULE = ".claude/rules/api-handlers.md"
+SKILL = ".claude/skills/cutting-release"
+
+
+def settled(repo):
+    files = repo.files()
+    repo.run("sync")
+    return repo.files() == files
+
+
+@pytest.mark.parametrize("extra", ["", "\nIt printed $1.\n"])
+def test_moving_everything_back_restores_the_text_and_it_stays(oversized, extra):
+    oversized.append("AGENTS.md", "\nSee [errors](docs/errors.md) and [handlers](#api-handlers).\n" + extra)
+    text = oversized.read("AGENTS.md")
+    oversized.run("migrate")
+    oversized.run("move", "API handlers", "--to", "root")
+    oversized.run("move", SKILL, "--to", "root")
+    assert oversized.read("AGENTS.md") == text
+    assert not [path for path in oversized.files() if path.startswith((".claude/", ".agents/"))]
+    oversized.run("migrate", code=1)
+    assert oversized.read("AGENTS.md") == text and settled(oversized)
+
+
+def test_returning_text_joins_the_hard_rules_that_stayed(oversized):
+    oversized.edit("AGENTS.md", "2. Tag the commit.", "2. NEVER move a tag.")
+    oversized.run("migrate")
+    oversized.run("move", "cutting a release", "--to", "root")
+    root = oversized.read("AGENTS.md")
+    assert root.count("Cutting a release") == root.count("NEVER move a tag") == 1
+    assert "1. Bump the version.\n2. NEVER move a tag.\n3." in root
+
+
+def test_a_section_of_a_small_file_moves_on_request_and_is_unpinned(shop):
+    shop.append("AGENTS.md", "\n## Money\n\nUse cents.\n")
+    shop.run("move", "Money", "--to", "root")
+    assert "Money" in shop.read(".rulekeep.toml")
+    assert "Give the rule's paths" in shop.run("move", "Money", "--to", "rule", code=2).err
+    shop.run("move", "## Money", "--to", "rule", "--paths", "./src/billing/")
+    assert shop.read(".claude/rules/money.md").endswith(
+        '"src/billing/**"\n---\n<!-- rulekeep:migrated -->\n\n# Money\n\nUse cents.\n'
+    )
+    assert not shop.exists(".rulekeep.toml") and settled(shop)
+
+
+def test_a_rule_gets_other_paths_and_its_mirror_follows(oversized):
+    oversized.run("sync", "--clients", "claude,cursor")
+    oversized.run("migrate")
+    oversized.run("move", ".cursor/rules/api-handlers.mdc", "--to", "rule", "--paths", "src/**/*.py")
+    assert "src/**/*.py" in oversized.read(RULE) and "src/**/*.py" in oversized.read(".cursor/rules/api-handlers.mdc")
+    oversized.run("move", RULE, "--to", "root")
+    assert not oversized.exists(".cursor/rules/api-handlers.mdc") and settled(oversized)
+
+
+def test_a_rule_becomes_a_skill_less_its_hard_rules_and_a_skill_a_rule(oversized):
+    oversized.edit("AGENTS.md", "- Handler note 1 ", "- NEVER return a bare list.\n- Handler note 1 ")
+    oversized.run("migrate")
+    oversized.run("move", RULE, "--to", "skill")
+    assert oversized.read(RULE).endswith("# API handlers\n\n- NEVER return a bare list.\n")
+    assert skills_ref.validate(oversized / ".claude/skills/api-handlers") == []
+    oversized.run("move", SKILL, "--to", "rule", "--paths", "Makefile")
+    assert "Tag the commit" in oversized.read(".claude/rules/cutting-release.md") and not oversized.exists(SKILL)
+
+
+def test_a_slash_command_keeps_its_name_keys_and_arguments(shop):
+    body = "Review $ARGUMENTS after !`git diff`. See [errors](../../docs/errors.md).\n"
+    shop.write(".claude/commands/review.md", f"---\ndescription: Review: a diff\nallowed-tools: Bash\n---\n{body}")
+    assert "only a skill can" in shop.run("move", ".claude/commands/review.md", "--to", "root", code=2).err
+    shop.run("move", ".claude/commands/review.md", "--to", "skill")
+    assert shop.read(".claude/skills/review/SKILL.md").endswith(body.replace("../../", "../../../"))
+    assert skills_ref.read_properties(shop / ".claude/skills/review").allowed_tools == "Bash"
+    assert not shop.exists(".claude/commands/review.md")
+
+
+def test_an_on_request_cursor_rule_becomes_a_skill(shop):
+    header = "---\ndescription: Use when: rotating keys\nglobs:\nalwaysApply: false\n---\n"
+    shop.write(".cursor/rules/key_rotation.mdc", header + "NEVER reuse one. See [errors](mdc:docs/errors.md).\n")
+    shop.run("move", ".cursor/rules/key_rotation.mdc", "--to", "skill")
+    skill = shop / ".claude/skills/key-rotation"
+    assert skills_ref.read_properties(skill).description == "Use when: rotating keys"
+    assert "NEVER reuse one. See [errors](../../../docs/errors.md)." in (skill / "SKILL.md").read_text()
+    assert not shop.exists(".cursor/rules/key_rotation.mdc") and settled(shop)
+
+
+def test_a_rule_without_a_heading_gets_one_in_the_root(shop):
+    shop.write(".claude/rules/money.md", "---\npaths: src/billing/**\n---\nUse cents.\n")
+    shop.run("move", ".claude/rules/money.md", "--to", "root")
+    assert shop.read("AGENTS.md").endswith("\n## Money\n\nUse cents.\n")
+
+
+def test_a_heading_that_is_unclear_or_cannot_move_is_refused(shop):
+    shop.append("AGENTS.md", f"\n## A\n\n### Notes\n\n{filler('A', 2)}\n## B\n\n### Notes\n\n- NEVER guess.\n")
+    files = shop.files()
+    assert "AGENTS.md#B > Notes" in shop.run("move", "Notes", "--to", "skill", code=2).err
+    assert "hard rules" in shop.run("move", "AGENTS.md#B > Notes", "--to", "skill", code=1).err
+    assert "no heading" in shop.run("move", "../outside.md", "--to", "root", code=2).err
+    assert "only a rule" in shop.run("move", "A", "--to", "skill", "--paths", "src", code=2).err
+    assert shop.files() == files
+    shop.run("move", "A > Notes", "--to", "skill")
+    shop.run("undo")
+    assert shop.files() == files
