@@ -27,7 +27,7 @@ from rulekeep.store.user_settings import UserSettings
 PARTS = ("latency", "noise", "skills", "idle", "edits", "cold")
 
 
-def wait_for(holds, pause=0.002, seconds=600):
+def wait_for(holds, pause=0.002, seconds=30):
     started = time.perf_counter()
     while not holds():
         if time.perf_counter() - started > seconds:
@@ -63,7 +63,7 @@ def service(label):
     process = subprocess.Popen([sys.executable, "-m", "rulekeep", "daemon"], stderr=subprocess.DEVNULL)
     try:
         ready = wait_for(lambda: service_report().ready, 0.05)
-        caught_up = ready + wait_for(lambda: not service_report().catching_up, 0.1)
+        caught_up = ready + wait_for(lambda: not service_report().catching_up, 0.1, 900)
         await_rest()
         report = service_report()
         print(f"{label}: ready in {ready:.1f} s, caught up in {caught_up:.1f} s", end="; ")

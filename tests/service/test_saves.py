@@ -125,7 +125,8 @@ def test_an_automatic_migration_survives_a_stale_buffer(repo, serve):
     repo.write("AGENTS.md", SHOP + "- Use tabs.\n" + API_SECTION)
     soon(lambda: "Handler note" not in repo.read("AGENTS.md"))
     assert "Use tabs" in repo.read("AGENTS.md")
-    assert sum(data.count(b"Handler note 7 ") for data in repo.files().values() if isinstance(data, bytes)) == 1
+    claudes = [data for path, data in repo.files().items() if path.startswith(".claude/") and isinstance(data, bytes)]
+    assert b"".join(claudes).count(b"Handler note 7 ") == 1
 
 
 def test_an_undone_migration_is_not_redone(repo, serve):

@@ -5,12 +5,14 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 
+from rulekeep.clients.known import ROOT_FILES
 from rulekeep.commands.condition import Condition, condition_after, stamp_condition
 from rulekeep.commands.sync import SyncReport, synced, synced_draft
 from rulekeep.commands.transaction import Draft, Outcome, transact
 from rulekeep.errors import InputError
 from rulekeep.model.entries import File, Link, digest
 from rulekeep.model.memory import Sighting
+from rulekeep.model.plan import Plan
 from rulekeep.model.snapshot import Snapshot
 from rulekeep.repo.git import read_objects
 from rulekeep.repo.git_state import git_folders, git_is_busy, git_operation, git_position
@@ -39,22 +41,23 @@ class Missing(InputError):
 
 
 def spread(root: str, quiet_seconds: float, check: Check) -> tuple[Outcome[SyncReport], Condition]:
-    offered: set[str] = set()
+    options = SyncOptions()
 
     def draft() -> Draft[SyncReport]:
+        nonlocal options
         last_check = guard_against_git(root, check)
         read_at = time.time_ns()
         reading = _read(root)
         options = _options(reading.snapshot, quiet_seconds)
-        offered.clear()
-        offered.update(options.tidy)
-        drafted = synced_draft(reading, synced(reading.snapshot, options), options, read_at)
-        return replace(drafted, last_check=last_check)
+        plan = synced(reading.snapshot, options)
+        if options.root_only:
+            plan = plan.then(Plan(untidy=reading.snapshot.memory.untidy - ROOT_FILES.keys()))
+        return replace(synced_draft(reading, plan, options, read_at), last_check=last_check)
 
     outcome = transact(Occasion("service", root, routine=True), draft, wait_seconds=LOCK_WAIT_SECONDS)
-    condition = condition_after(outcome)
+    condition = condition_after(_with_the_rest(outcome) if options.root_only else outcome)
     # What could not be tidied when its time came waits for the next change, not for a timer.
-    condition = condition._replace(untidy=[path for path in condition.untidy if path not in offered])
+    condition = condition._replace(untidy=[path for path in condition.untidy if path not in options.tidy])
     stamp_condition(outcome.report, condition)
     return outcome, condition
 
@@ -99,7 +102,17 @@ def _options(snapshot: Snapshot, quiet_seconds: float) -> SyncOptions:
     root, now = snapshot.root, time.time()
     quiet = {path for path in snapshot.memory.untidy if quiet_at(root, path, quiet_seconds) <= now}
     finished = {path for path in quiet if is_finished(snapshot, path)}
-    return SyncOptions(unattended=True, tidy=frozenset(quiet - finished), finished=frozenset(finished))
+    root_only = bool(snapshot.edited) and snapshot.edited <= ROOT_FILES.keys() and not (snapshot.from_git or quiet)
+    return SyncOptions(
+        unattended=True, tidy=frozenset(quiet - finished), finished=frozenset(finished), root_only=root_only
+    )
+
+
+def _with_the_rest(outcome: Outcome[SyncReport]) -> Outcome[SyncReport]:
+    """How the files stand that nobody edited. They get no write, so the save need not have waited for this."""
+    settled = replace(outcome.report.after, edited=frozenset(), planned=frozenset())
+    rest = synced(settled, SyncOptions(unattended=True))
+    return replace(outcome, plan=outcome.plan.then(Plan(problems=rest.problems, drift=rest.drift)))
 
 
 def is_finished(snapshot: Snapshot, path: str) -> bool:

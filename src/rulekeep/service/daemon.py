@@ -15,6 +15,7 @@ from rulekeep.errors import Refusal
 from rulekeep.service import control
 from rulekeep.service.engine import Engine
 from rulekeep.service.events import BackendFactory, system_backend
+from rulekeep.service.heap import share_one_heap
 from rulekeep.service.logs import start_logging
 from rulekeep.service.upgrade import become_new_code, new_code_runs
 from rulekeep.store.locations import config_folder
@@ -57,6 +58,7 @@ def serve(
     """Returns when asked to stop. `echo` gets each line of the log."""
     signals = _Signals()
     sys.setswitchinterval(_SWITCH_SECONDS)
+    share_one_heap()
     _leave_working_folder()
     with control.sole_instance():
         control.publish(control.ServiceReport(running=True, pid=os.getpid(), program=__version__))

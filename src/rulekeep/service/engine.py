@@ -11,6 +11,7 @@ from rulekeep.commands import skills_service
 from rulekeep.service.agenda import Agenda
 from rulekeep.service.control import STOP_FILE, ServiceReport, control_folder
 from rulekeep.service.events import Backend, BackendFactory, Kind
+from rulekeep.service.heap import give_memory_back
 from rulekeep.service.interests import Interest
 from rulekeep.service.keeper import SKILLS, Keeper
 from rulekeep.service.roster import Roster
@@ -48,6 +49,7 @@ class Engine:
         self._subscriptions = file_signature(skills_service.subscriptions_path())
         self._overflows, self._overflowed, self._stopping = 0, False, False
         self._applied: UserSettings | None = None
+        self._syncs_at_last_tick = 0
         self.outdated = False
 
     def start(self) -> None:
@@ -71,6 +73,9 @@ class Engine:
             self._overflowed, self._overflows = False, self._overflows + 1
             _log.warning("The system dropped file events, so every repo is looked at again.")
             self._sweep()
+        if self._keeper.syncs != self._syncs_at_last_tick:
+            self._syncs_at_last_tick = self._keeper.syncs
+            give_memory_back()
         if self._roster.settings is not self._applied:
             self._apply_settings()
 

@@ -1,0 +1,24 @@
+"""Keeping a long-lived process small. Left alone, glibc holds on to each worker's largest repo for good."""
+
+import ctypes
+import sys
+from typing import Any
+
+_M_MMAP_THRESHOLD, _M_ARENA_MAX = -3, -8
+_LARGE_BYTES = 128 * 1024
+
+
+def share_one_heap() -> None:
+    """Call it before any thread starts. Python's threads take turns anyway, so they lose nothing."""
+    if mallopt := _glibc("mallopt"):
+        mallopt(_M_ARENA_MAX, 1)
+        mallopt(_M_MMAP_THRESHOLD, _LARGE_BYTES)
+
+
+def give_memory_back() -> None:
+    if malloc_trim := _glibc("malloc_trim"):
+        malloc_trim(0)
+
+
+def _glibc(name: str) -> Any:
+    return getattr(ctypes.CDLL(None), name, None) if sys.platform == "linux" else None
