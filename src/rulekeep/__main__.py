@@ -1,5 +1,5 @@
 import sys
 
-from rulekeep.cli.main import main
+from rulekeep.cli.main import run_program
 
-sys.exit(main())
+sys.exit(run_program())

@@ -272,3 +272,23 @@ def test_a_plain_folder_works_too(repo, tmp_path):
     (tmp_path / "plain/CLAUDE.md").write_text(TEXT)
     repo.run("sync", tmp_path / "plain")
     assert (tmp_path / "plain/AGENTS.md").read_text() == TEXT
+
+
+def test_history_also_serves_two_mirrors_that_have_no_source_yet(repo):
+    repo.write("CLAUDE.md", TEXT)
+    repo.write(".cursorrules", TEXT)
+    repo.commit()
+    repo.edit("CLAUDE.md", "with uv", "with pip")
+    repo.commit()
+    repo.run("sync")
+    assert repo.read("AGENTS.md") == TEXT.replace("uv", "pip")
+
+
+def test_an_uncommitted_copy_of_an_old_source_brings_no_line_back(repo):
+    repo.write("AGENTS.md", TEXT)
+    repo.commit()
+    repo.edit("AGENTS.md", "with uv", "with pip")
+    repo.commit()
+    repo.write(".cursorrules", TEXT)
+    repo.run("sync")
+    assert repo.read(".cursorrules") == TEXT.replace("uv", "pip")

@@ -92,3 +92,13 @@ def test_in_copy_mode_skills_are_real_files_kept_in_step(app):
     app.run("sync")
     merged = skill("ship").replace("First", "1st").replace("Second", "2nd").encode()
     assert [content for path, content in app.files().items() if "/ship/" in path] == [merged, merged]
+
+
+def test_a_teammates_edit_to_one_copy_of_a_skill_spreads(app):
+    for folder in (".claude", ".agents"):
+        app.write(f"{folder}/skills/ship/SKILL.md", skill("ship"))
+    app.commit()
+    app.edit(".agents/skills/ship/SKILL.md", "First", "1st")
+    app.commit()
+    app.run("sync")
+    assert app.read(".claude/skills/ship/SKILL.md") == skill("ship").replace("First", "1st")

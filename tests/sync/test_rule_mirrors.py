@@ -221,3 +221,14 @@ def test_drifted_copies_in_two_other_clients_settle_in_one_run(app):
     app.run("sync")
     assert "- And Copilot's." in app.read(CURSOR) and "- From Cursor." in app.read(HUB)
     assert not app.run("sync", "--dry-run", "--json").json["changes"]
+
+
+def test_a_mirror_made_on_another_branch_is_no_deletion_here(app):
+    app.write(CURSOR, "---\nglobs: src/a/**\n---\n" + BODY)
+    app.commit()
+    app.git("checkout", "-qb", "topic")
+    app.run("sync")
+    app.commit()
+    app.git("checkout", "-q", "main")
+    app.run("sync")
+    assert app.read(CURSOR).endswith(BODY) and app.read(HUB).endswith(BODY)

@@ -1,6 +1,7 @@
 """The entry point. Only the chosen command's module is imported, since start-up time is most of a run."""
 
 import argparse
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -27,6 +28,7 @@ COMMANDS = {
     "service": "install, start or stop the background service",
     "skills": "share skills between repos",
 }
+_SHORT_RUN_GC_THRESHOLD = 200_000  # collecting while modules load takes a tenth of a run, and frees nothing
 _EXAMPLES = """\
 rulekeep               how this repo stands, and what to run next
 rulekeep sync          make one source of truth
@@ -37,6 +39,8 @@ rulekeep undo          take that back
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if argv is None else argv)
+    if "daemon" not in arguments:
+        gc.set_threshold(_SHORT_RUN_GC_THRESHOLD)
     try:
         chosen = arguments[0] if arguments and arguments[0] in COMMANDS else None
         args = command_parser(chosen).parse_args(arguments[1:]) if chosen else build_parser().parse_args(arguments)
@@ -45,7 +49,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             sys.stdout.flush()
         return code
     except InputError as error:
-        say_error(error, as_json="--json" in arguments)
+        say_error(error, as_json=bool({"--json", "json", "--format=json"} & set(arguments)))
         return error.exit_code
     except BrokenPipeError:
         # The reader, such as `head`, has seen enough. Python would complain again while it exits.
@@ -56,6 +60,13 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 2
     except KeyboardInterrupt:
         return 130
+
+
+def run_program() -> int:
+    """The console script. Freezing spares the interpreter a last collection on its way out."""
+    code = main()
+    gc.freeze()
+    return code
 
 
 def build_parser() -> argparse.ArgumentParser:

@@ -24,7 +24,7 @@ class Base:
     # For a rule: its way of loading, then its globs.
     scope: tuple[str, ...] = ()
     partner_scope: tuple[str, ...] = ()
-    # Git has replaced the other side since, so a base from git's history is better if there is one.
+    # For a link or a stub: git has replaced the source since, so what was taken may no longer be there.
     doubtful: bool = False
 
     def given(self, text: str) -> "Base":

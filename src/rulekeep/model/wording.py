@@ -13,13 +13,12 @@ _POINTING = (
     r"read|see|follow|refer|consult|load|check|use|look|start with|lives? in|(?:is|are|found|moved|defined) (?:in|to)"
     r"|lee|lea|ver|consulta|voir|lire|lisez|siehe|lies|leia|veja|vedi|leggi|см"
 )
-_POINTS = re.compile(rf"(?i)\b(?:{_POINTING})\b[^.!?;]{{0,90}}$")
-_POINTS_AFTERWARDS = re.compile(r"(?i)^[^.!?;]{0,40}(?:source of truth|canonical|参照|参考|読|参见|阅读|참조|참고)")
+# Left for `re` to compile on first use, since most runs need none of them.
+_POINTS = rf"(?i)\b(?:{_POINTING})\b[^.!?;]{{0,90}}$"
+_POINTS_AFTERWARDS = r"(?i)^[^.!?;]{0,40}(?:source of truth|canonical|参照|参考|読|参见|阅读|참조|참고)"
 # "Read each package's AGENTS.md" speaks of other files, and "do not read" of none.
-_POINTS_ELSEWHERE = re.compile(
-    r"(?i)(?:\b(?:each|every|nested|nearest|own|local|its|their|not|never|per)\b|'s|’s)[^.!?;]{0,30}$"
-)
-_READ_FIRST = re.compile(r"(?i)\b(?:read|start|required|first)\b")
+_POINTS_ELSEWHERE = r"(?i)(?:\b(?:each|every|nested|nearest|own|local|its|their|not|never|per)\b|'s|’s)[^.!?;]{0,30}$"
+_READ_FIRST = r"(?i)\b(?:read|start|required|first)\b"
 # After a client's name these make it a product that the project uses, not the reader.
 _PRODUCT_WORDS = (
     r"api|sdk|agent sdk|desktop|models?|providers?|opus|sonnet|haiku"
@@ -43,9 +42,9 @@ def pointer_lines(text: str, folder: str, target: str) -> list[str]:
             links = [locate(each.target, folder) for each in find_links(line) if each.target.endswith(name)]
             # A bare import or link, or one under "Read first", needs no verb.
             bare = len(re.findall(r"\w+", mention.sub("", line))) <= 1
-            listed = target in links and (short or _READ_FIRST.search(heading))
-            spoken = _POINTS.search(before) or _POINTS_AFTERWARDS.search(line[match.end() :])
-            if (spoken or listed or (bare and short)) and not _POINTS_ELSEWHERE.search(before[-45:]):
+            listed = target in links and (short or re.search(_READ_FIRST, heading))
+            spoken = re.search(_POINTS, before) or re.search(_POINTS_AFTERWARDS, line[match.end() :])
+            if (spoken or listed or (bare and short)) and not re.search(_POINTS_ELSEWHERE, before[-45:]):
                 found.append(line)
         previous = "" if line.startswith("#") else line
     return found

@@ -32,17 +32,21 @@ def origin_of_save(base: Base, saved: str, moved_out: Callable[[], set[str]] = s
     return best
 
 
-def agreed_text(revisions: Sequence[Revision], source: str, mirror: str, read: Callable[[str, str], str]) -> str | None:
-    """The source at the last commit at which the mirror linked to it or said the same. `read` gives shared text."""
+def agreed_text(
+    revisions: Sequence[Revision], source: str, mirror: str, read: Callable[[str, str], str], now: str = ""
+) -> str | None:
+    """The source at the last commit at which the mirror linked to it or said the same. `read` gives shared text.
+
+    A mirror that was never committed so may still be an old version of the source: `now` is its text.
+    """
     for revision in revisions:
         ours, theirs = revision.get(source), revision.get(mirror)
         if isinstance(ours, Link) and isinstance(theirs, File) and theirs.text:
             return read(mirror, theirs.text)
         if isinstance(ours, File) and ours.text:
             text = read(source, ours.text)
-            if isinstance(theirs, Link):
+            if isinstance(theirs, Link) or (now and now == text):
                 return text
-            # The two may differ in their titles alone, each naming its own file.
             if isinstance(theirs, File) and theirs.text and line_keys(text) == line_keys(read(mirror, theirs.text)):
                 return text
     return None

@@ -1,5 +1,6 @@
 """The first half of syncing a group: taking what is new in each mirror into the source's text."""
 
+import posixpath
 from dataclasses import dataclass, field, replace
 
 from rulekeep.model.entries import File
@@ -24,6 +25,7 @@ from rulekeep.sync.moved import forward_edits, moved_lines
 from rulekeep.sync.options import SyncOptions
 from rulekeep.sync.stubs import MARK, split_client_sections, split_stub
 from rulekeep.text.lines import join_lines, share_in_common, split_lines
+from rulekeep.text.links import rebase
 from rulekeep.text.union import union
 
 # A file that stands where a link or a stub stood is an edit of the source only if it is this much like it.
@@ -111,8 +113,7 @@ class Gathering:
     def join_remainder(self, remainder: str) -> None:
         self.text = union(self.text, remainder).text
 
-    def revisions(self, path: str) -> tuple[Revision, ...]:
-        paths = tuple(dict.fromkeys((self.group.source, path)))
+    def revisions(self, *paths: str) -> tuple[Revision, ...]:
         if paths not in self.snapshot.history:
             self.plan = self.plan.then(Plan(wanted_history=frozenset([paths])))
         return self.snapshot.history.get(paths, ())
@@ -127,7 +128,7 @@ class Gathering:
 
     def _ancestor(self, mirror: Mirror, saved: str) -> str | None:
         base = mirror.base if mirror.base and mirror.base.text else None
-        ancestor = self._from_history(mirror) if not base or base.doubtful else None
+        ancestor = self._from_history(mirror, saved) if not base or base.doubtful else None
         if base and ancestor is None:
             ancestor = base.text if mirror.real in self.snapshot.planned else self._origin(base, saved)
         was_copy = base.form == "copy" if base else mirror.path not in self.snapshot.checkout.tracked_links
@@ -137,14 +138,16 @@ class Gathering:
         reworded = len(split_lines(ancestor)) == len(split_lines(saved)) <= 2
         return ancestor if kept >= SAME_TEXT_SHARE / 2 or reworded else None
 
-    def _from_history(self, mirror: Mirror) -> str | None:
+    def _from_history(self, mirror: Mirror, saved: str) -> str | None:
         def shared(path: str, text: str) -> str:
-            text = join_lines(split_lines(without_index(text)))
-            if path == self.group.source:
-                return text
-            return as_source_text(self.snapshot, self.group, mirror, retitled(text, path, self.group.source), self.text)
+            text = retitled(join_lines(split_lines(without_index(text))), path, self.group.source)
+            if path == mirror.real:
+                return as_source_text(self.snapshot, self.group, mirror, text, self.text)
+            return rebase(text, posixpath.dirname(path), self.group.folder, self.snapshot.exists)
 
-        return agreed_text(self.revisions(mirror.real), self.group.source, mirror.real, shared)
+        # On a first sync the text so far may be another mirror's, and then so is its history.
+        ours = self.snapshot.resolve(self.holder) or self.holder
+        return agreed_text(self.revisions(ours, mirror.real), ours, mirror.real, shared, saved)
 
     def _origin(self, base: Base, saved: str) -> str:
         return origin_of_save(base, saved, lambda: moved_lines(self.snapshot, self.group.folder))

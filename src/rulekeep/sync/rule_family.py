@@ -47,7 +47,7 @@ class Family:
 
     def _base(self, pair: Pair) -> Base | None:
         base, snapshot = self.snapshot.memory.bases.get(pair.path), self.snapshot
-        if base and not base.doubtful:
+        if base:
             return base
         rule, hub = self.rules.get(pair.path), self.rules.get(self.hub_path)
         alike = rule and hub and are_alike(scope_of(rule, snapshot), scope_of(hub, snapshot))
@@ -55,7 +55,7 @@ class Family:
             return base_for(hub, rule, trimmed(hub.body))
         if (key := history_key(snapshot, pair.folder)) not in snapshot.history:
             self.remarks = self.remarks.then(Plan(wanted_history=frozenset([key])))
-        return agreed_base(snapshot, pair) or base
+        return agreed_base(snapshot, pair)
 
     def _deletion(self, bases: Mapping[str, Base | None]) -> Plan:
         snapshot = self.snapshot

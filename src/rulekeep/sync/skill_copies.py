@@ -46,21 +46,40 @@ def _plan_skill(snapshot: Snapshot, options: SyncOptions, ours: str, theirs: str
     names = [name for name in names if not any(snapshot.is_ignored(f"{each}/{name}") for each in (ours, theirs))]
     main = [snapshot.entry(f"{folder}/{SKILL_FILE}") for folder in (ours, theirs)]
     paired = f"{theirs}/{SKILL_FILE}" in snapshot.memory.bases
+    bases = {name: base.text for name in names if (base := snapshot.memory.bases.get(f"{theirs}/{name}"))}
+    differing = {
+        name for name in names if digest(snapshot.entry(f"{ours}/{name}")) != digest(snapshot.entry(f"{theirs}/{name}"))
+    }
+    if None not in main and differing - bases.keys():
+        if (ours, theirs) not in snapshot.history:
+            return Plan(wanted_history=frozenset([(ours, theirs)]))
+        bases = _last_agreed(snapshot, ours, theirs) | bases
     if paired and None in main:
         # One of the two was deleted whole: it is not brought back, and the deletion does not spread.
         return notice(ours if main[0] else theirs, "has lost its copy. Delete it too, or copy it back.", once=True)
-    if not paired and None not in main and digest(main[0]) != digest(main[1]):
+    if None not in main and SKILL_FILE in differing - bases.keys():
         return notice(ours, f"and {theirs} differ and are left so. Once they are equal, they stay in step.", once=True)
-    plan = chain(_plan_file(snapshot, options, f"{ours}/{name}", f"{theirs}/{name}") for name in names)
+    plan = chain(_plan_file(snapshot, options, f"{ours}/{name}", f"{theirs}/{name}", bases.get(name)) for name in names)
     return Plan(problems=plan.problems) if plan.problems else plan
 
 
-def _plan_file(snapshot: Snapshot, options: SyncOptions, ours: str, theirs: str) -> Plan:
+def _last_agreed(snapshot: Snapshot, ours: str, theirs: str) -> dict[str, str]:
+    """The files of the last commit at which the two folders were equal."""
+    for revision in snapshot.history[ours, theirs]:
+        files = {path: _content(entry) or "" for path, entry in revision.items() if isinstance(entry, File)}
+        mine, other = (
+            {path[len(folder) + 1 :]: text for path, text in files.items() if path.startswith(folder + "/")}
+            for folder in (ours, theirs)
+        )
+        if mine and mine == other:
+            return mine
+    return {}
+
+
+def _plan_file(snapshot: Snapshot, options: SyncOptions, ours: str, theirs: str, old: str | None) -> Plan:
     mine, other = snapshot.entry(ours), snapshot.entry(theirs)
     if not (isinstance(mine, File | None) and isinstance(other, File | None)):
         return Plan()
-    base = snapshot.memory.bases.get(theirs)
-    old = base.text if base else None
     chosen = choice(options, [theirs], [ours])
     if _content(other) in (old, _content(mine)):
         result = mine

@@ -19,7 +19,9 @@ def distrust_replaced(snapshot: Snapshot) -> Plan:
         if snapshot.place(path) in replaced or (base.form != "symlink" and real in replaced):
             plans.append(snapshot.remember(path, None))
         elif base.partner and snapshot.resolve(base.partner) in replaced:
-            plans.append(snapshot.remember(path, replace(base, doubtful=True)))
+            # Against a partner from another branch, a copy's own lines would look like deletions.
+            holds_text = base.form in ("copy", "rule")
+            plans.append(snapshot.remember(path, None if holds_text else replace(base, doubtful=True)))
     return chain(plans)
 
 

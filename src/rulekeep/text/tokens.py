@@ -2,15 +2,18 @@
 
 import math
 import re
+from collections import Counter
 
 CHARACTERS_PER_TOKEN = 4
 # Greek to Thai take about two characters a token, and Chinese, Japanese and Korean about one.
-_ALPHABETS = re.compile("[\u0370-\u1dff]")
-_IDEOGRAPHS = re.compile("[\u2e80-\ud7ff\uf900-\ufaff\uff00-\uffef\U00020000-\U0003ffff]")
+_ALPHABETS = range(0x370, 0x1E00)
+_IDEOGRAPHS = (range(0x2E80, 0xD800), range(0xF900, 0xFB00), range(0xFF00, 0xFFF0), range(0x20000, 0x40000))
 
 
 def estimate_tokens(text: str) -> int:
     weight = len(text)
     if not text.isascii():
-        weight += len(_ALPHABETS.findall(text)) + 3 * len(_IDEOGRAPHS.findall(text))
+        for character, times in Counter(re.sub(r"[\x00-\x7f]+", "", text)).items():
+            code = ord(character)
+            weight += times * (1 if code in _ALPHABETS else 3 if any(code in each for each in _IDEOGRAPHS) else 0)
     return math.ceil(weight / CHARACTERS_PER_TOKEN)
