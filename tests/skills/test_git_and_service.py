@@ -92,6 +92,21 @@ def test_discarding_a_delivery_with_git_neither_spreads_nor_is_redone(app, other
     assert "Fourth step." in app.read(SKILL)
 
 
+@pytest.mark.parametrize("committed", [True, False])
+def test_a_discarded_delivery_under_a_later_edit_is_no_deletion(app, other, committed):
+    app.append(SKILL, "Fourth step.\n")
+    app.write(f"{FOLDER}/references/notes.md", "Notes.\n")
+    app.run("skills", "sync")
+    other.git("checkout", ".")
+    other.git("clean", "-fd")
+    other.append(SKILL, "Fifth step.\n")
+    if committed:
+        other.commit()
+    other.run("skills", "sync")
+    assert app.read(SKILL).endswith("Fourth step.\nFifth step.\n")
+    assert app.files() == {path: content for path, content in other.files().items() if path != ".agents/skills"}
+
+
 def test_a_branch_without_the_skill_is_no_halt(app, other, state):
     other.git("checkout", "-q", "--orphan", "docs")
     other.git("rm", "-qrf", ".")
@@ -206,7 +221,9 @@ def test_every_folder_of_a_skill_is_watched(app, library):
     assert str(library / "ship/scripts") in watched[str(library.root)]
 
 
-def test_the_real_service_carries_a_new_file_to_the_other_repo(app, other):
+def test_the_real_service_carries_a_new_file_to_the_other_repo(app, other, home):
+    (home / "rulekeep/config.toml").write_text("notify = false\n")
+
     def soon(condition):
         deadline = time.monotonic() + 30
         while not condition():

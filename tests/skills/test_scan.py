@@ -75,6 +75,14 @@ def test_a_namesake_and_a_sibling_are_other_skills(repos, skill_text):
     assert families(repos[0]) == {"ship": ["ship", "ship"]}
 
 
+def test_namesakes_that_only_share_everyday_words_are_other_skills(repos):
+    repos[0].write(
+        SKILL, "---\nname: ship\ndescription: Crates.\n---\nTag the version, then push it to the registry.\n"
+    )
+    repos[1].write(SKILL, "---\nname: ship\ndescription: Apps.\n---\nPush to main; it will then tag a version.\n")
+    assert families(repos[0]) == {}
+
+
 def test_a_stray_copy_joins_a_shared_skill_and_the_subscribers_get_its_lines(app, other, make_repo, skill_text):
     stray = make_repo("stray")
     stray.write(SKILL, skill_text() + "\nFourth step.\n")

@@ -105,6 +105,14 @@ def test_a_line_that_two_repos_add_at_different_places_of_a_script_is_not_droppe
     assert other.read(SCRIPT).endswith("cd ..\n")
 
 
+def test_an_edit_that_was_made_in_several_places_counts_once(app, other, library):
+    app.edit(SKILL, "First step.", "Before all.\nFirst step.")
+    other.edit(SKILL, "First step.\n", "")
+    library.edit("ship/SKILL.md", "First step.\n", "")
+    app.run("skills", "sync")
+    assert other.read(SKILL).endswith("---\nBefore all.\n\nSecond step.\n\nThird step.\n")
+
+
 def test_a_skill_that_an_edit_made_invalid_does_not_spread(app, other):
     app.write(SKILL, "")
     assert "not a valid skill" in app.run("skills", "sync", code=1).out

@@ -47,10 +47,10 @@ class Survey:
             self.locks[root] = read_entry(os.path.join(root, LOCK_FILE))
         return read_pins(self.locks[root])
 
-    def look(self, place: Place, last: Seen = NEVER_SEEN) -> Look:
+    def look(self, place: Place, last: Seen = NEVER_SEEN, *, rewound: bool = False) -> Look:
         folder = str(place)
         root = folder if os.path.lexists(os.path.join(folder, ".git")) else place.root
-        look = look_at(folder, root, self.glance(root), last, self.version)
+        look = look_at(folder, root, self.glance(root), last, self.version, rewound=rewound)
         # A hundred equal copies of a large skill must not take a hundred times its memory.
         key = look.files.id, hash(frozenset(look.files.files.items()))
         return look._replace(files=self._equal_versions.setdefault(key, look.files))
@@ -121,7 +121,9 @@ class Survey:
             return replace(unread, problem=_halt(unread.place, error))
 
     def _read_copy(self, record: Subscription, place: Place, pin: Pin | None, shelf: Shelf) -> Copy:
-        look = self.look(place, record.seen)
+        locked = pin.hash if pin else ""
+        # Nobody types another of the library's hashes into the lock: git put it there, along with the files.
+        look = self.look(place, record.seen, rewound=locked != record.locked and bool(shelf.newest_with(locked)))
         base, footing = self.version(record.base), self.version(record.footing)
         _require_spreadable(record.name, place, look, footing)
         if base is None or footing is None:
@@ -130,11 +132,11 @@ class Survey:
         if look.from_git:
             footing = footing.with_files(look.from_git)
             # The lock came in the same commit, and says which version of the library this one derives from.
-            base = self.version(shelf.newest_with(footing.hash, pin.hash if pin else "")) or base
+            base = self.version(shelf.newest_with(footing.hash, locked)) or base
             record = replace(record, earlier=(), owed=False)
         edited = look.files.id != footing.id
         return Copy(
-            replace(record, base=base.id, footing=footing.id, seen=look.seen),
+            replace(record, base=base.id, footing=footing.id, seen=look.seen, locked=locked),
             place,
             look.files,
             base,

@@ -4,12 +4,12 @@ import os
 from collections.abc import Callable, Collection, Mapping
 from typing import NamedTuple
 
-from rulekeep.model.entries import File, Link
+from rulekeep.model.entries import File, Link, digest
 from rulekeep.model.memory import Sighting
 from rulekeep.model.skills import SKILL_FILE
 from rulekeep.model.snapshot import Checkout
 from rulekeep.repo.git import read_objects, run_git
-from rulekeep.repo.origins import is_staged, label_changes, sighted_digests
+from rulekeep.repo.origins import label_changes, moves_since, sighted_digests
 from rulekeep.repo.skill_folders import read_version
 from rulekeep.skills.subscriptions import Seen
 from rulekeep.skills.version import ABSENT, Item, Version
@@ -23,8 +23,13 @@ class Look(NamedTuple):
     committed: bool = False  # every edit is in git's index already
 
 
-def look_at(folder: str, root: str, checkout: Checkout, last: Seen, load: Callable[[str], Version | None]) -> Look:
-    """`root` is the checkout that the folder lies in. Git is started only if the files have changed."""
+def look_at(
+    folder: str, root: str, checkout: Checkout, last: Seen, load: Callable[[str], Version | None], *, rewound: bool
+) -> Look:
+    """`root` is the checkout that the folder lies in. Git is started only if the files have changed.
+
+    `rewound` says that git is known to have put older files back, though later saves may have hidden its traces.
+    """
     everything = read_version(folder)
     files = everything.with_files(dict.fromkeys(last.private))
     if files.id == last.version:
@@ -39,22 +44,40 @@ def look_at(folder: str, root: str, checkout: Checkout, last: Seen, load: Callab
     if not last.version or not checkout.head or not changed:
         return Look(files, seen, changed if last.version else ())
     old, new = ({prefix + x: each.files[x] for x in changed if x in each.files} for each in (before, files))
-    # Digests ignore the run bit. Blanking them has a change of that alone labelled too.
-    now = sighted_digests(new)
-    digests = {path: "" if each == now.get(path) else each for path, each in sighted_digests(old).items()}
-    origins = label_changes(root, checkout, new, Sighting(digests, last.head, last.reflog_size))
+    sighting = _sighting(old, new, last)
+    origins = label_changes(root, checkout, new, sighting)
     edited = {path for path in changed if prefix + path in origins.edited}
-    brought = {path for path in changed if prefix + path in origins.from_git}
+    brought = {path for path in changed if rewound or prefix + path in origins.from_git}
     if brought:
         # `git clean` and `stash -u` leave no trace, so beside git's other changes a deletion counts as git's.
         deleted = edited - files.files.keys()
         edited, brought = edited - deleted, brought | deleted
     from_git = {path: files.files.get(path) for path in brought - edited}
     both = sorted(brought & edited)
-    for path, data in zip(both, read_objects(root, [f":0:{prefix}{path}" for path in both]), strict=True):
+    commit = _last_brought(checkout, sighting)
+    for path, data in zip(both, read_objects(root, [f"{commit}:{prefix}{path}" for path in both]), strict=True):
         from_git[path] = _item_like(files.files[path], data)
-    committed = all(is_staged(root, prefix + path, files.files.get(path)) for path in edited)
-    return Look(files, seen, edited, from_git, bool(edited) and committed)
+    return Look(files, seen, edited, from_git, bool(edited) and _are_staged(root, prefix, sorted(edited), files))
+
+
+def _are_staged(root: str, prefix: str, paths: list[str], files: Version) -> bool:
+    """Whether git's index has each of these edits. Deletions alone prove nothing: it may never have had them."""
+    indexed = dict(zip(paths, read_objects(root, [f":0:{prefix}{path}" for path in paths]), strict=True))
+    digests = {path: digest(None if data is None else File(data)) for path, data in indexed.items()}
+    return any(digests.values()) and all(digest(files.files.get(path)) == each for path, each in digests.items())
+
+
+def _sighting(old: Mapping[str, Item], new: Mapping[str, Item], last: Seen) -> Sighting:
+    """Digests ignore the run bit. Blanking equal ones has a change of that alone labelled too."""
+    now = sighted_digests(new)
+    digests = {path: "" if each == now.get(path) else each for path, each in sighted_digests(old).items()}
+    return Sighting(digests, last.head, last.reflog_size)
+
+
+def _last_brought(checkout: Checkout, last: Sighting) -> str:
+    """The commit after the last pull, checkout or the like. Any commit since is the user's own."""
+    moved_to = (each.new for each in reversed(moves_since(checkout, last)) if each.kind != "commit")
+    return next(moved_to, last.head or checkout.head)
 
 
 def _ignored(root: str, prefix: str, paths: Collection[str]) -> tuple[str, ...]:
@@ -67,5 +90,7 @@ def _ignored(root: str, prefix: str, paths: Collection[str]) -> tuple[str, ...]:
     return () if ignored and not run_git(root, "check-ignore", "-q", f"./{prefix}{SKILL_FILE}").returncode else ignored
 
 
-def _item_like(current: Item, data: bytes | None) -> Item:
-    return current if data is None or isinstance(current, Link) else File(data, current.executable)
+def _item_like(current: Item, data: bytes | None) -> Item | None:
+    if data is None:
+        return None
+    return current if isinstance(current, Link) else File(data, current.executable)

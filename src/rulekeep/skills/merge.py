@@ -1,7 +1,7 @@
 """Three-way merge of two versions of a skill, file by file."""
 
 import posixpath
-from collections.abc import Container
+from collections.abc import Callable
 from typing import Literal, NamedTuple
 
 from rulekeep.model.entries import File, file_like
@@ -45,17 +45,23 @@ def merge_versions(base: Version, ours: Version, theirs: Version, keep: Keep = "
     for path in sorted({folder for each in files for folder in parents(each) if folder in files}):
         clashes.append(FileClash(path, *("a file" if path in each.files else "a folder" for each in (ours, theirs))))
         if keep == "both":
-            items |= {path: None, other_name(path, files): files[path]}
+            items |= {path: None, other_name(path, files.__contains__): files[path]}
         else:
             items |= dict.fromkeys(each for each in files if _is_at(each, path) and each not in ours.files)
     return Merged(ours.with_files(items), clashes)
 
 
-def other_name(path: str, taken: Container[str]) -> str:
+def invalid_together(fault: str) -> FileClash:
+    """A clash that lies in no one file."""
+    words = f"together they are no valid skill: {fault}"
+    return FileClash("", words, words)
+
+
+def other_name(path: str, is_taken: Callable[[str], bool]) -> str:
     """Where the second of two files goes when both are kept: `logo.png` gives `logo.2.png`."""
     stem, suffix = posixpath.splitext(path)
     number = 2
-    while f"{stem}.{number}{suffix}" in taken:
+    while is_taken(f"{stem}.{number}{suffix}"):
         number += 1
     return f"{stem}.{number}{suffix}"
 
@@ -78,7 +84,7 @@ def _merge_file(
     if keep == "ours":
         return {}, clash
     if mine and other:
-        return {other_name(path, {*ours.files, *theirs.files}): other}, clash
+        return {other_name(path, lambda each: each in ours.files or each in theirs.files): other}, clash
     return {path: mine or other}, clash
 
 

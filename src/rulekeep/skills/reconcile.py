@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from rulekeep.skills.group import Copy, Group
-from rulekeep.skills.merge import FileClash, merge_versions
+from rulekeep.skills.merge import FileClash, invalid_together, merge_versions
 from rulekeep.skills.provenance import contribution
 from rulekeep.skills.safety import skill_fault
 from rulekeep.skills.version import Place, Version
@@ -51,7 +51,7 @@ def gather(group: Group, library: Version, sides: Sequence[Side]) -> Reconciled:
             continue
         if clashes := _clashes(group.name, side.base, library, side.own):
             conflicts[side.copy.root] = Conflict(side, group.place, clashes)
-        else:
+        elif merge_versions(side.base, library, side.own).version.id != library.id:
             editors.append(side)
     held: list[Side] = []
     while True:
@@ -59,6 +59,8 @@ def gather(group: Group, library: Version, sides: Sequence[Side]) -> Reconciled:
         for side in (each for each in editors if each.copy.root not in conflicts):
             if found := _between(group, library, side, held):
                 conflicts = found | conflicts
+                continue
+            if any((each.base.id, each.own.id) == (side.base.id, side.own.id) for each in taken):
                 continue
             if clashes := _clashes(group.name, side.base, merged, side.own):
                 found = _between(group, library, side, taken)
@@ -79,17 +81,20 @@ def delivered(group: Group, side: Side, library: Version) -> Version | Conflict:
 
 
 def _between(group: Group, library: Version, side: Side, others: Sequence[Side]) -> dict[str, Conflict]:
-    found = {}
+    """The conflicts of `side` with the first of the others that it clashes with: one for each of the two."""
     for other in others:
-        for one, two in ((side, other), (other, side)):
-            with_two = merge_versions(two.base, library, two.own).version
-            if clashes := _clashes(group.name, one.base, with_two, one.own):
-                found[one.copy.root] = Conflict(one, two.copy.place, clashes)
-    return found
+        with_other = merge_versions(other.base, library, other.own).version
+        if clashes := _clashes(group.name, side.base, with_other, side.own):
+            mirrored = [FileClash(path, theirs, ours) for path, ours, theirs in clashes]
+            return {
+                side.copy.root: Conflict(side, other.copy.place, clashes),
+                other.copy.root: Conflict(other, side.copy.place, mirrored),
+            }
+    return {}
 
 
 def _clashes(name: str, base: Version, ours: Version, theirs: Version) -> list[FileClash]:
     merged, clashes = merge_versions(base, ours, theirs)
     if not clashes and merged is not ours and (fault := skill_fault(name, merged)):
-        return [FileClash("", "", f"together they are no valid skill: {fault}")]
+        return [invalid_together(fault)]
     return clashes

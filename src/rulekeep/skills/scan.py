@@ -4,15 +4,15 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, pairwise
 
 from rulekeep.model.skills import SKILL_FILE
 from rulekeep.skills.version import Place, Version
 from rulekeep.text.diff import hunks
 from rulekeep.text.lines import line_keys, split_lines
 
-# Two skills of one name need only share this much of their words; two of different names, this much of their lines.
-SAME_NAME_LIKENESS = 0.5
+# Two skills of one name need share only this much of their word pairs. Two of different names: of their lines.
+SAME_NAME_LIKENESS = 0.3
 OTHER_NAME_LIKENESS = 0.6
 _BOILERPLATE_SKILLS = 40  # a line that more skills than this have says nothing about kinship
 _COMPARED_VERSIONS = 40
@@ -77,15 +77,16 @@ def describe_differences(lead: Version, other: Version) -> list[str]:
 
 def _kin(skills: Sequence[Found]) -> Iterator[tuple[float, int, int]]:
     """Pairs that are alike, with a score. Those of one name score higher than any others."""
-    texts = [_without_boilerplate(each) for each in skills]
-    by_name: dict[str, list[tuple[int, set[str]]]] = defaultdict(list)
+    parsed = [each.files.skill(each.name) for each in skills]
+    texts = [f"{each.description}\n{each.body}" for each in parsed]
+    by_name: dict[str, list[tuple[int, set[tuple[str, str]]]]] = defaultdict(list)
     holders: dict[str, list[int]] = defaultdict(list)
     lines = [line_keys(text) for text in texts]
     for at, each in enumerate(skills):
-        words = set(re.findall(r"\w+", texts[at].lower()))
+        words = set(pairwise(re.findall(r"\w+", texts[at].lower())))
         for other, other_words in by_name[each.name][:_COMPARED_VERSIONS]:
             likeness = len(words & other_words) / (min(len(words), len(other_words)) or 1)
-            if likeness >= SAME_NAME_LIKENESS:
+            if likeness >= SAME_NAME_LIKENESS or parsed[at].description == parsed[other].description:
                 yield 1 + likeness, other, at
         by_name[each.name].append((at, words))
         for line in lines[at]:
@@ -94,11 +95,6 @@ def _kin(skills: Sequence[Found]) -> Iterator[tuple[float, int, int]]:
     for (one, other), count in shared.items():
         if (likeness := 2 * count / (len(lines[one]) + len(lines[other]))) >= OTHER_NAME_LIKENESS:
             yield likeness, one, other
-
-
-def _without_boilerplate(found: Found) -> str:
-    skill = found.files.skill(found.name)
-    return f"{skill.description}\n{skill.body}"
 
 
 def _home(found: Found) -> str:

@@ -147,7 +147,7 @@ def _deliver(
         way_out = f"Once you have read them, `rulekeep skills share {group.name}` there gives them to the other repos."
         proposal.plans.append(notice(str(copy.place), "has changes that came by git, and they stay there.", way_out))
     earlier = _earlier(record.earlier if copy.files.id == copy.footing.id else (), copy.files, result)
-    record = replace(record, base=library.id, footing=result.id, earlier=earlier)
+    record = replace(record, base=library.id, footing=result.id, earlier=earlier, locked=library.hash)
     record = replace(record, seen=record.seen._replace(version=result.id), owed=False, in_conflict=False)
     proposal.subscribe(record, library, result, copy.files)
 

@@ -37,6 +37,7 @@ class Subscription:
     # Footings that rulekeep replaced since the user last saved, oldest first. An editor may still hold one.
     earlier: tuple[str, ...] = ()
     seen: Seen = NEVER_SEEN
+    locked: str = ""  # the hash in the repo's lock file at the last look
     owed: bool = False  # git was at work here when the service had an edit to deliver
     in_conflict: bool = False
     was_added: bool = False  # to the service; if the repo no longer is, the user has told the service to leave it

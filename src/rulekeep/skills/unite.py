@@ -23,11 +23,12 @@ def unite(name: str, versions: Sequence[Version]) -> United:
     to_review: list[str] = []
     united = renamed(versions[0], name)
     for version in (renamed(each, name) for each in versions[1:]):
+        items: dict[str, Item] = {}
         for path in united.differences(version):
-            if path in version.files:
-                united = united.with_files(_united_file(path, united, version, to_review))
+            items |= _united_file(path, united, version, to_review) if path in version.files else {}
+        united = united.with_files(items)
     for path in sorted({folder for each in united.files for folder in parents(each)} & united.files.keys()):
-        united = united.with_files({path: None, other_name(path, united.files): united.files[path]})
+        united = united.with_files({path: None, other_name(path, united.files.__contains__): united.files[path]})
     return United(united, list(dict.fromkeys(to_review)))
 
 
@@ -51,9 +52,8 @@ def _united_file(path: str, ours: Version, theirs: Version, to_review: list[str]
     text = None if left is None or right is None else _united_text(path, left, right, to_review)
     if text is not None:
         return {path: File(file_like(mine, text).data, run_bit)}
-    if other in ours.files.values():
-        return {}
-    second = other_name(path, {*ours.files, *theirs.files})
+    # A number that already holds this very file, from an earlier copy, is not taken.
+    second = other_name(path, lambda each: each in theirs.files or ours.files.get(each, other) != other)
     to_review.append(f"{path} differs, so the other one is kept as {second}")
     return {second: other}
 

@@ -6,7 +6,7 @@ from typing import Literal
 from rulekeep.model.plan import notice
 from rulekeep.skills.conflicts import conflict_plan
 from rulekeep.skills.lock import Pin
-from rulekeep.skills.merge import FileClash, Merged, merge_versions
+from rulekeep.skills.merge import Merged, invalid_together, merge_versions
 from rulekeep.skills.proposal import Proposal
 from rulekeep.skills.safety import require_valid, skill_fault
 from rulekeep.skills.subscriptions import Subscription
@@ -34,7 +34,7 @@ def plan_update(proposal: Proposal, update: Update, preference: Preference | Non
         return
     merged, clashes = _merged(update, preference)
     if not clashes and merged.id != update.files.id and (fault := skill_fault(record.name, merged)):
-        clashes = [FileClash("", "", f"together they are no valid skill: {fault}")]
+        clashes = [invalid_together(fault)]
     if clashes and not preference:
         proposal.plans.append(conflict_plan(update.place, new.source, clashes, record.root))
         proposal.subscribe(replace(record, pin=old, wanted=new))
