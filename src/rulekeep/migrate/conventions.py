@@ -20,9 +20,9 @@ _MOST_COMPARED = 50
 def language_globs(language: Language, tree: FileTree, within: Sequence[str] = ()) -> list[Glob]:
     places = within or [tree.base]
     globs = [Glob(place, f"*.{suffix}") for place in places for suffix in language.extensions]
-    # A header file or a component alone does not show that the repo uses the language.
-    has_own_files = tree.covered(globs[:: len(language.extensions)]) or language.extensions[-1] != "h"
-    return worthwhile(globs, tree) if has_own_files else []
+    # Header files alone do not show which language of the C family a repo uses.
+    has_own_files = language.extensions[-1] != "h" or tree.by_extension.get(language.extensions[0])
+    return tree.remembered((language, *within), lambda: worthwhile(globs, tree) if has_own_files else [])
 
 
 def language_folder(language: Language, tree: FileTree) -> str:
@@ -45,6 +45,10 @@ def main_languages(tree: FileTree) -> list[Language]:
 
 
 def kind_globs(kind: FileKind, tree: FileTree, within: Sequence[str] = ()) -> list[Glob]:
+    return tree.remembered((kind, *within), lambda: _kind_globs(kind, tree, within))
+
+
+def _kind_globs(kind: FileKind, tree: FileTree, within: Sequence[str]) -> list[Glob]:
     globs: list[Glob] = []
     for place in within or [tree.base]:
         for name in kind.folders:

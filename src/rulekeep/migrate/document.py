@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
-from rulekeep.text.lines import join_lines, mask_code, split_lines
+from rulekeep.text.lines import mask_code, split_lines
 from rulekeep.text.markdown import Block, Section, outline
 
 _LONGEST_LEAD_IN = 200
@@ -73,11 +73,11 @@ class Document:
         return self.with_context([*title, *self.leaves.difference(leaves)])
 
     def text_of(self, block: Block) -> str:
-        return join_lines(self.lines[block.start : block.end])
+        return "\n".join(self.lines[block.start : block.end]) + "\n"
 
     def prose_of(self, block: Block) -> str:
         """The block's text with all code masked."""
-        return "" if block.kind == "code" else join_lines(self._masked[block.start : block.end])
+        return "" if block.kind == "code" else "\n".join(self._masked[block.start : block.end])
 
     def gap_after(self, block: Block) -> int:
         """The number of blank lines that follow it."""

@@ -1,6 +1,7 @@
 """Hard rules must load without being asked for. These are the leaves that stay when their section leaves."""
 
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 
 from rulekeep.migrate.document import Document
 from rulekeep.migrate.mentions import MentionFinder
@@ -14,7 +15,7 @@ def is_hard(document: Document, leaf: Block) -> bool:
     """Also true below a heading or a lead-in such as "NEVER do these:"."""
     above = document.context[leaf]
     is_stressed = any(block.kind == "heading" and HARD_HEADING.search(block.title) for block in above)
-    return is_stressed or any(HARD_RULE.search(document.prose_of(block)) for block in (*above, leaf))
+    return is_stressed or any(_hard_words(document.prose_of(block)) for block in (*above, leaf))
 
 
 def beyond_scope(
@@ -28,12 +29,17 @@ def beyond_scope(
     ]
 
 
+@lru_cache(maxsize=65536)
+def _hard_words(prose: str) -> tuple[int, ...]:
+    """Where each ends."""
+    return tuple(match.end() for match in HARD_RULE.finditer(prose))
+
+
 def _hard_sentences(document: Document, leaf: Block) -> list[str]:
     sentences = []
     for block in (*document.context[leaf], leaf):
-        text = document.text_of(block)
-        for match in HARD_RULE.finditer(document.prose_of(block)):
-            rest = text[match.end() : match.end() + _SENTENCE_REACH].partition(". ")[0]
+        for end in _hard_words(document.prose_of(block)):
+            rest = document.text_of(block)[end : end + _SENTENCE_REACH].partition(". ")[0]
             sentences.append(rest if block is leaf else rest + document.text_of(leaf)[:_SENTENCE_REACH])
     return sentences
 

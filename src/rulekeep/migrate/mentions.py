@@ -124,8 +124,10 @@ class MentionFinder:
         """`@shop/billing` or `shop.billing.models`."""
         if token.startswith("@") and "/" in token:
             scope, package = token[1:].split("/")[:2]
-            folders = self.tree.folders_by_name
-            return _shallowest(folders.get(package) or folders.get(f"{scope}-{package}") or [])
+            folders = [
+                each for name in (package, f"{scope}-{package}") for each in self.tree.folders_by_name.get(name, ())
+            ]
+            return _shallowest([each for each in folders if self.tree.is_package(each)] or folders)
         steps = re.split(r"\.|::", token)
         for count in range(min(len(steps), 6), 1, -1):
             module = "/".join(steps[:count])

@@ -1,5 +1,6 @@
 """The folders and files that a heading names in words, as "Operator rules" does `cmd/shop-operator`."""
 
+import re
 from itertools import pairwise
 
 from rulekeep.migrate.evidence import Evidence
@@ -28,6 +29,7 @@ DOUBT = 2.0
 OVERWHELMING = 15
 AS_A_SATELLITE = 0.4
 _MOST_CANDIDATES = 400
+_AND = re.compile(r" & | and | / |, ")
 _STEM = 5  # "manager" and "management" are one word
 _NAMED_FILE_WEIGHT = 0.5
 
@@ -39,6 +41,8 @@ def named_folders(evidence: Evidence) -> list[str]:
     meanings |= {other: word for word in sorted(subject) for other in FOLDER_SYNONYMS.get(word, ())}
     telling = [word for word in meanings if not PLAIN_FOLDERS.knows(word)]
     candidates = {folder for word in telling for folder in tree.folders_by_word.get(word, ())}
+    # "Coding and contract rules" is only half about `contracts/`.
+    conjuncts = [words_of(each) for each in _AND.split(evidence.heading.partition("(")[0])]
     scores: dict[str, float] = {}
     for folder in sorted(candidates, key=lambda each: (each.count("/"), each))[:_MOST_CANDIDATES]:
         name = name_words(name_of(folder))
@@ -56,6 +60,7 @@ def named_folders(evidence: Evidence) -> list[str]:
             else _standing(folder, tree)
         )
         fit = of_name * (0.27 + 0.73 * len(matched) / len(wanted))
+        fit *= 0.5 + 0.5 * sum(not matched.isdisjoint(each) for each in conjuncts) / len(conjuncts)
         likelihood = (DOUBT * standing + 3 * weight_in(folder, evidence.weights)) / (DOUBT + evidence.total_weight)
         scores[folder] = fit * max(likelihood, 0.6 * standing * (fit == 1 and evidence.total_weight < OVERWHELMING))
         if _is_satellite(folder) and not SATELLITES.found_in(evidence.heading):
@@ -68,8 +73,7 @@ def named_folders(evidence: Evidence) -> list[str]:
     # In "A2UI catalogs" the subject is `a2ui/`, not only `a2ui/catalog/`.
     if folder_of(leader) in close and not tree.is_package(folder_of(leader)) and tree.depth(leader) > 2:
         leader = folder_of(leader)
-    is_a_list = any(mark in evidence.heading for mark in (" & ", " and ", " / ", ", "))
-    siblings = (each for each in scores if is_a_list and folder_of(each) == folder_of(leader))
+    siblings = (each for each in scores if len(conjuncts) > 1 and folder_of(each) == folder_of(leader))
     listed = [each for each in siblings if said.issuperset(name_words(name_of(each)))]
     namesakes = (each for each in scores if name_of(each) == name_of(leader) and scores[each] >= 0.35 * best)
     return outermost([leader, *listed, *namesakes])[:MOST_PLACES]

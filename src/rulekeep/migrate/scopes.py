@@ -12,7 +12,7 @@ from rulekeep.migrate.namesakes import named_files, named_folders
 from rulekeep.migrate.places import MOST_PLACES, concentration, outermost, weight_in
 from rulekeep.migrate.subjects import DOCS, FILE_KINDS, LANGUAGES, SCRIPT_EXTENSIONS, SOURCE_EXTENSIONS, TESTS, Language
 from rulekeep.migrate.tree import Glob, extension, lies_in, name_of
-from rulekeep.migrate.vocabulary import CODE_STYLE, STATES_SCOPE, is_generic
+from rulekeep.migrate.vocabulary import CALLS_IT_A_PACKAGE, CODE_STYLE, STATES_SCOPE, is_generic
 
 # From this weight on, a text's paths can contradict what its heading seems to say.
 TELLING = 2.5
@@ -159,8 +159,8 @@ def _opening_paths(evidence: Evidence) -> Scope | None:
     tree = evidence.tree
     paths = [each for each in evidence.in_opening if each.is_path and each.weight >= 1]
     places = weigh(paths or [each for each in evidence.in_opening if not each.is_path], tree)
-    if not paths and len(places) < 2 and not any(map(tree.is_folder, places)):
-        return None  # one class is an example
+    if not paths and len(places) < 2 and not CALLS_IT_A_PACKAGE.search(evidence.opening):
+        return None  # one name is an example
     folders = outermost(place for place in places if tree.is_folder(place))
     globs = [Glob(place) for place in folders or concentration(places, tree)]
     if len(globs) > MOST_PLACES // 2 or share_within(evidence.weights, globs, tree) < 0.7:

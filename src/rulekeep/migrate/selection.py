@@ -128,8 +128,8 @@ def _still_needed(doubtful: list[Candidate], size: Size, budget: Budget) -> list
 
 def _trial(chosen: Sequence[Candidate], workspace: Workspace) -> tuple[list[Decision], Size]:
     decisions = assign_files([each.verdict for each in chosen], workspace)
-    plan, _ = carry_out(decisions, workspace)
-    return decisions, loaded_size(workspace.snapshot.after(plan), workspace.base)
+    plan, _ = carry_out(decisions, workspace.sketch)
+    return decisions, loaded_size(workspace.sketch.snapshot.after(plan), workspace.base)
 
 
 def _staying(candidate: Candidate) -> Decision:

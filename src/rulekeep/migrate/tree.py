@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from fnmatch import translate
 from functools import cached_property
 from typing import NamedTuple
@@ -13,7 +13,6 @@ from rulekeep.migrate.vocabulary import BYSTANDERS, MANIFESTS
 from rulekeep.migrate.words import name_words
 from rulekeep.text.globs import escape
 
-_SEPARATORS = str.maketrans("", "", "-_")
 # No client's header can hold these in a glob. `?` matches them all the same.
 _UNWRITABLE = re.compile(r"[,\"'`\x00-\x1f\x7f]|\\[{}]|^[!#]|(?<= )#| $|(?<=--)-")
 
@@ -26,8 +25,8 @@ class Glob(NamedTuple):
 
 
 def extension(path: str) -> str:
-    stem, _, suffix = name_of(path).rpartition(".")
-    return suffix if stem else ""
+    dot = path.rfind(".")
+    return path[dot + 1 :] if dot > path.rfind("/") + 1 else ""
 
 
 def name_of(path: str) -> str:
@@ -44,7 +43,7 @@ def lies_in(path: str, folder: str) -> bool:
 
 def squeezed(name: str) -> str:
     """The same for `UserCard`, `user-card` and `user_card`."""
-    return name.lower().translate(_SEPARATORS)
+    return name.lower().replace("-", "").replace("_", "")
 
 
 class FileTree:
@@ -64,6 +63,7 @@ class FileTree:
                 self.sizes[folder] += files
                 folder = folder_of(folder)
         self._covered: dict[Glob, frozenset[str]] = {}
+        self._remembered: dict[Hashable, list[Glob]] = {}
         self._named: dict[str, list[str]] = {}
 
     def is_file(self, path: str) -> bool:
@@ -105,13 +105,13 @@ class FileTree:
         """Folders, and files in the repo's usual languages, by the name that code would use for them."""
         counts = {suffix: len(self.by_extension.get(suffix, ())) for suffix in SOURCE_EXTENSIONS}
         usual = {suffix for suffix, count in counts.items() if count and 8 * count >= max(counts.values())}
-        sources = (
-            (name, paths) for name, paths in self.by_name.items() if extension(name) in usual and name.count(".") == 1
-        )
-        named = (*sources, *self.folders_by_name.items())
         found: dict[str, list[str]] = defaultdict(list)
-        for name, paths in named:
-            found[squeezed(name.partition(".")[0])] += paths
+        for name, paths in self.by_name.items():
+            stem, _, suffix = name.partition(".")
+            if suffix in usual:
+                found[squeezed(stem)] += paths
+        for name, paths in self.folders_by_name.items():
+            found[squeezed(name)] += paths
         return found
 
     @cached_property
@@ -139,6 +139,12 @@ class FileTree:
     def covered(self, globs: Iterable[Glob]) -> frozenset[str]:
         sets = [self._files(glob) for glob in globs]
         return sets[0] if len(sets) == 1 else frozenset().union(*sets)
+
+    def remembered(self, key: Hashable, find: Callable[[], list[Glob]]) -> list[Glob]:
+        """For globs that cost a pass over many files, and that many sections ask for."""
+        if key not in self._remembered:
+            self._remembered[key] = find()
+        return list(self._remembered[key])
 
     def written(self, glob: Glob) -> str:
         place = _UNWRITABLE.sub("?", escape(glob.place))

@@ -96,10 +96,13 @@ REPO_WIDE_ACT = re.compile(
 EDITING = re.compile(r"(?i)\b(?:edit|modify|change|touch|delete|remove|overwrite)\b")
 # An opening sentence that says where its section applies.
 STATES_SCOPE = re.compile(
-    r"(?i)\b(?:appl(?:y|ies) (?:only )?to|lives? (?:in|under)|located (?:in|at|under)|scope|changes (?:to|in|under)"
+    r"(?i)\b(?:appl(?:y|ies) (?:only )?to|(?<!must )(?<!should )lives? (?:in|under)"
+    r"|located (?:in|at|under)|scope|changes (?:to|in|under)"
     r"|when (?:\w++ ){0,3}(?:editing|working|writing|touching|changing|modifying|adding))\b"
 )
 
+# As in "the `billing` package".
+CALLS_IT_A_PACKAGE = re.compile(r"(?i)` (?:package|module|crate|library|app|service|folder|directory)")
 # Skill names that would shadow a command or a bundled skill of Claude Code.
 BUILT_IN_COMMANDS = frozenset(
     """

@@ -1,5 +1,6 @@
 """What one migration works on: the files that load together, what they cost, and what earlier runs made."""
 
+from dataclasses import replace
 from functools import cached_property
 
 from rulekeep.clients.known import CLAUDE, CLAUDE_COMMANDS, CLAUDE_RULES, NESTED_NAMES, RULE_FOLDERS, SKILL_FOLDERS
@@ -55,6 +56,13 @@ class Workspace:
     @cached_property
     def finder(self) -> MentionFinder:
         return MentionFinder(self.tree)
+
+    @cached_property
+    def sketch(self) -> "Workspace":
+        """The same files in a snapshot without the tree, on which a trial plan is cheap however large the repo."""
+        sketch = Workspace(replace(self.snapshot, tree=()), self.base)
+        sketch.finder, sketch.documents, sketch.main = self.finder, self.documents, self.main
+        return sketch
 
     @cached_property
     def size(self) -> Size:
