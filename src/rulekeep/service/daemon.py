@@ -9,6 +9,7 @@ import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from importlib import import_module
 
 from rulekeep import __version__
 from rulekeep.errors import Refusal
@@ -23,6 +24,8 @@ from rulekeep.store.locations import config_folder
 _log = logging.getLogger(__name__)
 _TICK_SECONDS = 1.0
 _INSTALL_SECONDS = 300
+# Commands import these when they first need them. Here that would fall on somebody's save.
+_PARSERS = ("markdown_it", "frontmatter", "pathspec")
 # A save waits for the interpreter after each system call while another thread computes. The default is 5 ms.
 _SWITCH_SECONDS = 0.0005
 
@@ -96,6 +99,8 @@ def _run(engine: Engine, signals: _Signals) -> None:
             was_ready = True
             _tell_systemd("READY=1")
             _log.info("rulekeep %s is ready: %d folders watched.", __version__, report.watches)
+            for parser in _PARSERS:
+                import_module(parser)
         signals.wait(_TICK_SECONDS)
         engine.tick()
 
