@@ -25,7 +25,7 @@ _log = logging.getLogger(__name__)
 _CONTROL, _PRUNE = "control", "prune"
 WORKERS = 8
 # Every repo is watched from the start. If catching up takes longer than this, it goes on behind the saves.
-_READY_SECONDS = 5.0
+_READY_SECONDS = 3.0
 _PRUNE_SECONDS = 3600
 _STOP_SECONDS = 10.0
 _FEW_JOBS = 20

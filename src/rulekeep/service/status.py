@@ -66,7 +66,7 @@ def _judged(status: RepoStatus, condition: Condition, pending: bool, service: Se
     if (pending or condition.untidy) and status.root in service.failures:
         return status._replace(state="error", messages=[". ".join(service.failures[status.root])], command=sync)
     if condition.drift:
-        message = f"{', '.join(condition.drift)}: out of step through git or `undo`, which the service does not spread"
+        message = f"{', '.join(condition.drift)}: out of step, as after a checkout or an undo, so left to you"
         return status._replace(state="drift", messages=[message], command=sync)
     if pending:
         return status._replace(state="pending", command=() if service.running else sync)
