@@ -135,7 +135,7 @@ def measure_large_repo(top: Path) -> None:
     for case, times in (("nothing to do", medians(idle, 9)), ("an edit", medians(busy, 9))):
         added = times["large"] - times["small"]
         print(
-            f"100,000 files, {case}: adds {added:.0f} ms, {added / times['git']:.2f} of git status ({times['git']:.0f} ms)"
+            f"100,000 files, {case}: +{added:.0f} ms, {added / times['git']:.2f} of git status ({times['git']:.0f} ms)"
         )
 
 

@@ -31,8 +31,8 @@ class Worktree(RuleBasedStateMachine):
         self.repo = Repo.create(self.top / "app")
         self.count = 0
         self.alive = set()
-        self.committed = set()
         self.other_branch = None
+        self.renamed = False
 
     def teardown(self):
         shutil.rmtree(self.top)
@@ -63,6 +63,7 @@ class Worktree(RuleBasedStateMachine):
         self.repo.write(path, text)
 
     def sync(self):
+        self.renamed = False
         if self.repo.run("sync", code=None).code:
             self.repo.run("resolve", "--keep-both")
 
@@ -106,6 +107,7 @@ class Worktree(RuleBasedStateMachine):
             if self.repo.exists(path):
                 self.count += 1
                 (self.repo / path).rename((self.repo / path).with_stem(f"n{self.count}"))
+                self.renamed = True
 
     @rule(file=picks)
     def delete_a_rule(self, file):
@@ -116,7 +118,6 @@ class Worktree(RuleBasedStateMachine):
     @rule()
     def commit(self):
         self.repo.commit()
-        self.committed = set(self.alive)
 
     @rule()
     def switch_branches(self):
@@ -126,11 +127,13 @@ class Worktree(RuleBasedStateMachine):
             self.other_branch = ("other", set(self.alive))
         here = (self.repo.git("branch", "--show-current").strip(), set(self.alive))
         self.repo.git("checkout", "-q", self.other_branch[0])
-        self.alive, self.committed, self.other_branch = set(self.other_branch[1]), set(self.other_branch[1]), here
+        self.alive, self.other_branch = self.other_branch[1], here
 
     @precondition(lambda self: self.count and not self.repo.is_clean())
     @rule(sync_between=st.booleans())
     def stash_and_pop(self, sync_between):
+        if self.renamed:
+            self.sync()  # a stash voids the bases, and without them a rename reads as a new rule
         self.repo.git("stash", "-qu")
         if sync_between and not self.repo.run("sync", "--dry-run", "--json", code=None).json["changes"]:
             self.repo.run("sync", code=None)

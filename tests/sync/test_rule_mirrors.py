@@ -232,3 +232,43 @@ def test_a_mirror_made_on_another_branch_is_no_deletion_here(app):
     app.git("checkout", "-q", "main")
     app.run("sync")
     assert app.read(CURSOR).endswith(BODY) and app.read(HUB).endswith(BODY)
+
+
+def test_discarding_a_sync_with_git_deletes_no_rule(repo):
+    repo.write("CLAUDE.md", "# Atlas\n")
+    repo.write(HUB, RULE)
+    repo.write(".cursor/rules/git.mdc", "---\nglobs: a/b/**\n---\n- Rebase.\n")
+    repo.commit()
+    repo.run("sync")
+    first = repo.files()
+    repo.git("restore", ".")
+    repo.git("clean", "-fdq")
+    repo.run("sync")
+    assert repo.files() == first
+
+
+def test_undoing_a_sync_on_another_branch_leaves_no_stale_base(mirrored):
+    mirrored.append(HUB, "- Prefer hooks.\n")
+    mirrored.commit()
+    mirrored.git("checkout", "-qb", "topic")
+    mirrored.run("sync")
+    mirrored.commit()
+    mirrored.git("checkout", "-q", "main")
+    for command in ("sync", "undo", "sync"):
+        mirrored.run(command)
+    assert mirrored.read(CURSOR).endswith("- Prefer hooks.\n")
+
+
+def test_a_new_clone_at_the_same_path_starts_afresh(app, tmp_path):
+    app.write(HUB, RULE)
+    app.write(".cursor/rules/git.mdc", "---\nglobs: a/b/**\n---\n- Rebase.\n")
+    app.write("CLAUDE.md", "@AGENTS.md\n")
+    app.commit()
+    app.git("clone", "-q", "--bare", ".", tmp_path / "origin")
+    app.run("sync")
+    first = app.files()
+    shutil.rmtree(app.root)
+    app.root.mkdir()
+    app.git("clone", "-q", tmp_path / "origin", ".")
+    app.run("sync")
+    assert app.files() == first

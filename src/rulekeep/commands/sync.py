@@ -21,6 +21,7 @@ from rulekeep.store.memory import load_memory, memory_path
 from rulekeep.store.stamps import save_stamp
 from rulekeep.sync.options import SyncOptions
 from rulekeep.sync.planner import plan_sync
+from rulekeep.sync.unattended import distrust_replaced
 
 
 @dataclass(frozen=True)
@@ -86,8 +87,11 @@ def synced_draft(reading: Reading, plan: Plan, options: SyncOptions, read_at_ns:
     standing = {each: f"{each.path}: {each.message} {' '.join(each.details)}" for each in plan.notices if each.once}
     fresh = tuple(each for each in plan.notices if standing.get(each) not in before.memory.told)
     memory = Memory(
-        before.memory.bases,
-        Sighting(sighted_digests(after.entries), before.checkout.head, before.checkout.reflog_size),
+        # These are what an undo goes back to, so none that git has made worthless.
+        before.after(distrust_replaced(before)).memory.bases,
+        Sighting(
+            sighted_digests(after.entries), before.checkout.head, before.checkout.reflog_size, before.checkout.birth
+        ),
         plan.untidy,
         # Nobody reads what the service says, so it does not use up a notice.
         before.memory.told if options.unattended else frozenset(standing.values()),

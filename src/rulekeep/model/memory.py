@@ -41,6 +41,7 @@ class Sighting:
     digests: Mapping[str, str] = field(default_factory=dict)
     head: str = ""
     reflog_size: int = 0
+    birth: int = 0
 
 
 @dataclass(frozen=True)

@@ -33,6 +33,7 @@ class Checkout:
     tracked_links: frozenset[str] = frozenset()
     submodules: frozenset[str] = frozenset()
     excludes: tuple[str, ...] = ()  # the lines of the global and the local exclude file
+    birth: int = 0  # tells this checkout from an earlier one at the same path
 
 
 @dataclass(frozen=True)

@@ -2,12 +2,13 @@
 
 import os
 import re
+from contextlib import suppress
 from typing import NamedTuple
 
 from rulekeep.errors import InputError
 from rulekeep.model.snapshot import Checkout
 from rulekeep.repo.files import read_text
-from rulekeep.repo.git import git_failure, git_output, run_git
+from rulekeep.repo.git import git_failure, git_output, git_output_later, run_git
 from rulekeep.repo.reader import TEMPORARY_PREFIX
 from rulekeep.text.lines import split_lines
 
@@ -26,6 +27,8 @@ def list_checkout(root: str, *, drop_deleted: bool = False) -> Listing:
     """`drop_deleted` costs a stat of every tracked file, so only commands that judge the tree ask for it."""
     if not os.path.lexists(os.path.join(root, ".git")):
         return Listing(Checkout(), _walk(root), os.name != "nt", ())
+    # The walk for untracked files is the slowest step, so it runs beside the others.
+    others = git_output_later(root, "ls-files", "-zto", "--exclude-standard", *["--deleted"] * drop_deleted)
     located = run_git(root, "rev-parse", "--absolute-git-dir", "--git-common-dir", "--verify", "-q", "HEAD")
     if located.returncode > 1:
         raise git_failure(root, located)
@@ -36,8 +39,7 @@ def list_checkout(root: str, *, drop_deleted: bool = False) -> Listing:
     exclude_files = (global_excludes, os.path.join(common_dir, "info", "exclude"))
     staged = "\0" + os.fsdecode(git_output(root, "ls-files", "-z", "--stage"))
     tracked = re.findall(r"\t([^\0]*)", staged)
-    others = git_output(root, "ls-files", "-zto", "--exclude-standard", *["--deleted"] * drop_deleted)
-    tagged = [line for line in os.fsdecode(others).split("\0") if TEMPORARY_PREFIX not in line]
+    tagged = [line for line in os.fsdecode(others()).split("\0") if TEMPORARY_PREFIX not in line]
     untracked = [line[2:] for line in tagged if line.startswith("?")]
     nested_repos = {path.rstrip("/") for path in untracked if path.endswith("/")}
     checkout = Checkout(
@@ -50,6 +52,7 @@ def list_checkout(root: str, *, drop_deleted: bool = False) -> Listing:
         frozenset(re.findall(r"\x00120000 [^\t]*\t([^\0]*)", staged)),
         frozenset(re.findall(r"\x00160000 [^\t]*\t([^\0]*)", staged)) | nested_repos,
         tuple(line for path in exclude_files for line in split_lines(read_text(path))),
+        _birth(git_dir),
     )
     if len(tracked) != len(checkout.tracked):  # an unfinished merge lists a path once for each side
         tracked = list(checkout.tracked)
@@ -68,6 +71,14 @@ def reflog_size(git_dir: str) -> int:
         return os.stat(reflog_path(git_dir)).st_size
     except OSError:
         return 0
+
+
+def _birth(git_dir: str) -> int:
+    """The time of a file that git writes once, when it makes a worktree or a repo."""
+    for name in ("commondir", "description"):
+        with suppress(OSError):
+            return os.stat(os.path.join(git_dir, name)).st_mtime_ns
+    return 0
 
 
 def _settings(root: str) -> tuple[bool, str]:

@@ -2,7 +2,8 @@
 
 import os
 import subprocess
-from collections.abc import Mapping, Sequence
+import threading
+from collections.abc import Callable, Mapping, Sequence
 
 from rulekeep.errors import InputError
 from rulekeep.repo.git_command import NO_WINDOW, git_command, git_environment
@@ -40,6 +41,27 @@ def git_output(root: str, *arguments: str, stdin: bytes = b"") -> bytes:
     if done.returncode:
         raise git_failure(root, done)
     return done.stdout
+
+
+def git_output_later(root: str, *arguments: str) -> Callable[[], bytes]:
+    """Starts git now. Calling the result waits for its output."""
+    results: list[bytes | Exception] = []
+
+    def run() -> None:
+        try:
+            results.append(git_output(root, *arguments))
+        except Exception as error:
+            results.append(error)
+
+    def output() -> bytes:
+        thread.join()
+        if isinstance(results[0], Exception):
+            raise results[0]
+        return results[0]
+
+    thread = threading.Thread(target=run, daemon=True)
+    thread.start()
+    return output
 
 
 def git_failure(root: str, done: subprocess.CompletedProcess[bytes]) -> InputError:

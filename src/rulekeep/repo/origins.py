@@ -34,6 +34,8 @@ def label_changes(root: str, checkout: Checkout, entries: Mapping[str, Entry], l
         return Origins(frozenset(), frozenset())
     now = sighted_digests(entries)
     changed = sorted(path for path in {*now, *last.digests} if now.get(path) != last.digests.get(path))
+    if last.birth not in (0, checkout.birth):
+        return Origins(frozenset(), frozenset(changed))  # another clone has taken this path
     if not changed or not checkout.head:
         return Origins(frozenset(changed), frozenset())
     moves = moves_since(checkout, last)
@@ -54,6 +56,11 @@ def label_changes(root: str, checkout: Checkout, entries: Mapping[str, Entry], l
         else:
             unsure.append(path)
     restored = _restored_by_git(root, checkout, {path: entries.get(path) for path in unsure})
+    # `git clean` leaves no trace either, but it takes every untracked file at once.
+    untracked = {path for path in last.digests if path not in checkout.tracked}
+    vanished = {path for path in unsure if path in untracked and path not in now}
+    if (restored or len(vanished) > 1) and untracked.isdisjoint(now):
+        restored |= vanished
     return Origins(frozenset(edited | (set(unsure) - restored)), frozenset(from_git | restored))
 
 

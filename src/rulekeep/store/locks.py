@@ -12,6 +12,7 @@ from rulekeep.store.private import make_private_folder
 
 WAIT_SECONDS = 60.0
 _RETRY_SECONDS = 0.01
+_SPARE_FILES = 200
 
 
 class Busy(Refusal):
@@ -21,8 +22,10 @@ class Busy(Refusal):
 @contextmanager
 def locked(roots: Iterable[str], wait_seconds: float = WAIT_SECONDS) -> Iterator[None]:
     """Hold each root's lock. Sorted order means that two processes never wait for each other."""
+    roots = sorted(set(roots))
+    _allow_open_files(len(roots))
     with ExitStack() as stack:
-        for root in sorted(set(roots)):
+        for root in roots:
             path = state_file("locks", root)
             make_private_folder(os.path.dirname(path))
             descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
@@ -33,6 +36,17 @@ def locked(roots: Iterable[str], wait_seconds: float = WAIT_SECONDS) -> Iterator
                     raise Busy(root, "another rulekeep is working here", "Try again when it has finished.")
                 time.sleep(_RETRY_SECONDS)
         yield
+
+
+def _allow_open_files(locks: int) -> None:
+    """Each lock holds a file open, and a shared skill can have more repos than macOS's default of 256."""
+    if sys.platform != "win32" and locks > _SPARE_FILES // 2:
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = locks + _SPARE_FILES if hard == resource.RLIM_INFINITY else min(locks + _SPARE_FILES, hard)
+        if 0 <= soft < wanted:
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
 
 
 def _try_lock(descriptor: int) -> bool:

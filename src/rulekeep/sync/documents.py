@@ -95,7 +95,9 @@ def _without_source(gathered: Gathering, mirrors: list[Mirror]) -> Plan | None:
         forgotten = chain(snapshot.remember(path, None) for path in group.paths(snapshot))
         return forgotten.then(_nothing_to_share(mirrors))
     base = snapshot.memory.bases.get(group.source)
-    last_text = base.text if base else ""
+    # Once git has put the mirrors back as they were before the first sync, nothing depends on a source.
+    followed = any(each.base or each.kind != "text" for each in present)
+    last_text = base.text if base and followed else ""
     if not last_text and group.source in snapshot.checkout.tracked:
         committed = next(iter(gathered.revisions(group.source)), {}).get(group.source)
         last_text = without_index(committed.text or "") if isinstance(committed, File) else ""

@@ -103,8 +103,9 @@ class Gathering:
         if base and base.taken and not base.doubtful:
             # Each save of the stub replaces the one before, so that a half-typed line leaves no trace.
             before = base.source_before
-            old, new = (union(before, each, moved).text for each in (base.taken, added))
-            self._merge(mirror.path, old, new, self._choice(mirror))
+            if added != base.taken:
+                old, new = (union(before, each, moved).text for each in (base.taken, added))
+                self._merge(mirror.path, old, new, self._choice(mirror))
         else:
             before = self.text
             self._accept(mirror.path, union(before, added, moved).text)

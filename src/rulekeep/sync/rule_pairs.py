@@ -63,7 +63,9 @@ def find_pairs(
     return [each for each in pairs if is_private(snapshot, each.path) == is_private(snapshot, each.hub_path)]
 
 
-def nearest_texts(texts: Mapping[str, str], candidates: Mapping[str, str]) -> dict[str, str]:
+def nearest_texts(
+    texts: Mapping[str, str], candidates: Mapping[str, str], share: float = SAME_RULE_SHARE
+) -> dict[str, str]:
     """For each text, the candidate that is nearly the same, if any. No candidate is used twice."""
     if not texts or not candidates:
         return {}
@@ -80,7 +82,7 @@ def nearest_texts(texts: Mapping[str, str], candidates: Mapping[str, str]) -> di
     found: dict[str, str] = {}
     used: set[str] = set()
     for score, path, other in sorted(scored):
-        if -score >= SAME_RULE_SHARE and path not in found and other not in used:
+        if -score >= share and path not in found and other not in used:
             found[path] = other
             used.add(other)
     return found

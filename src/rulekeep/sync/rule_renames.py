@@ -12,6 +12,8 @@ from rulekeep.sync.rule_pairs import Pair, nearest_texts
 from rulekeep.sync.rule_text import translated
 from rulekeep.sync.unattended import only_if_edited
 
+RENAMED_SHARE = 0.4  # one file gone and another new is evidence in itself
+
 
 def plan_renames(snapshot: Snapshot, folders: Sequence[RuleFolder], options: SyncOptions, source: str) -> Plan:
     bases = snapshot.memory.bases
@@ -27,7 +29,7 @@ def plan_renames(snapshot: Snapshot, folders: Sequence[RuleFolder], options: Syn
             new = {
                 path: rule.body for path, rule in rules.items() if path not in known and not is_private(snapshot, path)
             }
-            for hub_path, path in nearest_texts(gone, new).items():
+            for hub_path, path in nearest_texts(gone, new, RENAMED_SHARE).items():
                 new_names.setdefault(hub_path, (rules[path].name, path))
     plans = []
     for hub_path, (name, renamed) in new_names.items():

@@ -38,6 +38,11 @@ def plan_skill_links(snapshot: Snapshot, options: SyncOptions | None = None) -> 
 def _plan_shared_folder(snapshot: Snapshot) -> Plan:
     claude, agents = skill_folders(snapshot)
     manual = _manual(snapshot, claude)
+    if not skill_names(snapshot, claude) and snapshot.target(claude) is None:
+        ours = (path for path in (claude, agents) if path in snapshot.memory.bases and snapshot.entry(path))
+        return chain(
+            snapshot.change(path, None, "no skill is left").then(snapshot.remember(path, None)) for path in ours
+        )
     if not manual:
         return Plan()
     if agents not in snapshot.memory.bases or not isinstance(snapshot.entry(agents), Link):

@@ -1,0 +1,159 @@
+import os
+import re
+import subprocess
+from dataclasses import fields
+from pathlib import Path
+
+import pytest
+from harness import RULEKEEP, filler
+
+import rulekeep
+from rulekeep.cli.main import COMMANDS
+from rulekeep.clients.known import CLIENTS
+from rulekeep.model.settings import Settings
+
+PROJECT = Path(__file__).parents[2]
+TEXT = "# Atlas\n\n- Use uv.\n"
+
+
+def page(name):
+    return (PROJECT / name).read_text(encoding="utf-8")
+
+
+def in_terminal(repo, *arguments, typed=b"", **environment):
+    pty = pytest.importorskip("pty")
+    ours, theirs = pty.openpty()
+    environment = os.environ | {"TERM": "xterm"} | environment
+    process = subprocess.Popen(
+        [*RULEKEEP, *arguments], cwd=repo.root, env=environment, stdin=theirs, stdout=theirs, stderr=theirs
+    )
+    os.close(theirs)
+    os.write(ours, typed)
+    output = b""
+    with open(ours, "rb", buffering=0) as terminal:
+        try:
+            while chunk := terminal.read(4096):
+                output += chunk
+        except OSError:  # how Linux ends a terminal's output
+            pass
+    return process.wait(), output.decode()
+
+
+def test_bare_rulekeep_says_what_to_run_next(repo):
+    assert "Write one" in repo.run().out
+    repo.write("CLAUDE.md", TEXT + filler("Long", 300))
+    result = repo.run()
+    assert "rulekeep sync" in result.out and "rulekeep migrate" in result.out
+    assert not repo.exists("AGENTS.md")
+    repo.run("add", ".")
+    found = repo.run("--json").json
+    assert (found["pending"], found["watched"], found["files"]) == ([], True, ["AGENTS.md", "CLAUDE.md"])
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_each_command_has_examples_and_is_documented(repo, command):
+    assert f"rulekeep {command}" in repo.run(command, "--help").out.partition("examples:")[2]
+    assert f"`{command}" in page("docs/commands.md")
+
+
+def test_version(repo):
+    assert repo.run("--version").out == f"rulekeep {rulekeep.__version__}\n"
+
+
+def test_colour_needs_a_terminal_and_no_no_color(repo):
+    repo.write("CLAUDE.md", TEXT)
+    assert "\x1b[" in in_terminal(repo, "sync", "--dry-run")[1]
+    assert "\x1b" not in in_terminal(repo, "sync", "--dry-run", NO_COLOR="1")[1]
+    assert "\x1b" not in repo.run("sync", "--dry-run").out
+
+
+def test_tables_wrap_in_a_narrow_terminal(repo):
+    repo.write("CLAUDE.md", TEXT)
+    _, output = in_terminal(repo, "sync", NO_COLOR="1", COLUMNS="40")
+    assert max(len(line) for line in output.splitlines() if line.startswith("  ")) <= 40
+
+
+def test_on_a_terminal_two_documents_are_settled_on_the_spot(repo):
+    repo.write("AGENTS.md", filler("Layout", 40))
+    repo.write("CLAUDE.md", "".join(f"- Custom {number}.\n" for number in range(40)))
+    assert in_terminal(repo, "sync", typed=b"\n")[0] == 1
+    assert in_terminal(repo, "sync", typed=b"b\n")[0] == 0
+    assert "- Custom 39." in repo.read("AGENTS.md")
+
+
+def test_output_survives_an_ascii_locale_and_a_closed_pipe(repo):
+    repo.write("CLAUDE.md", "# 日本語\n\n" + filler("Long", 5000))
+    environment = os.environ | {"PYTHONIOENCODING": "ascii"}
+    with subprocess.Popen(
+        [*RULEKEEP, "sync", "--dry-run"], cwd=repo.root, env=environment, stdout=subprocess.PIPE, stderr=subprocess.PIPE
+    ) as process:
+        assert b"# ???" in process.stdout.read(400)
+        process.stdout.close()
+        assert process.stderr.read() == b""
+
+
+def test_sync_all_goes_on_past_a_broken_repo_and_shows_progress(make_repo):
+    good, bad = make_repo("good"), make_repo("bad")
+    for repo in (bad, good):
+        repo.write("AGENTS.md", TEXT)
+        repo.run("add", ".")
+    assert "0/2" in in_terminal(good, "sync", "--all")[1]
+    bad.write(".rulekeep.toml", "link = [")
+    good.append("CLAUDE.md", "- Be brief.\n")
+    results = good.run("sync", "--all", "--json", code=2).json["repos"]
+    assert results[0]["error"]["path"] == ".rulekeep.toml"
+    assert "- Be brief." in good.read("AGENTS.md")
+
+
+def test_json_has_the_same_fields_when_there_is_nothing_to_do(repo):
+    repo.write("CLAUDE.md", TEXT)
+    first, second = (repo.run("sync", "--json").json for _ in range(2))
+    assert first.keys() == second.keys()
+    assert [(each["path"], each["action"]) for each in first["changes"]] == [
+        ("AGENTS.md", "write"),
+        ("CLAUDE.md", "write"),
+    ]
+
+
+@pytest.mark.parametrize(
+    "setting", ["link = [", 'link = "hard"', "max_lines = 0", "clients = 3", "lnik = 1", 'version = "x"']
+)
+def test_a_bad_setting_is_named_and_nothing_changes(repo, setting):
+    repo.write("CLAUDE.md", TEXT)
+    repo.write(".rulekeep.toml", setting)
+    assert re.fullmatch(r"error: \.rulekeep\.toml: .+\n  .+ Nothing was changed\.\n", repo.run("sync", code=2).err)
+    assert not repo.exists("AGENTS.md")
+
+
+def test_a_missing_folder_is_named(repo):
+    assert "nowhere: does not exist" in repo.run("sync", "nowhere", code=2).err
+
+
+def test_the_docs_list_every_setting():
+    documented = re.findall(r"(?m)^\| `(\w+)` \| `", page("docs/settings.md"))
+    assert documented == ["version", *(each.name for each in fields(Settings))]
+
+
+def test_the_table_of_clients_is_what_the_descriptions_say():
+    def row(client):
+        rules = client.rules
+        return [
+            f"`{client.name}`",
+            client.title,
+            ", ".join(f"`{path}`" for path in client.root_files),
+            "yes" if client.reads_agents_md else "no",
+            "yes" if client.import_prefix else "no",
+            ", ".join(f"`{folder}/**/*{rules.suffix}`" for folder in rules.folders) if rules else "",
+            f"`{rules.globs_key}`" if rules else "",
+            ", ".join(f"`{path}`" for path in client.skill_folders),
+        ]
+
+    lines = [line for line in page("docs/clients.md").splitlines() if line.startswith("| `")]
+    assert [[cell.strip() for cell in line.split("|")[1:-1]] for line in lines] == list(map(row, CLIENTS.values()))
+
+
+def test_links_between_the_docs_lead_somewhere():
+    for path in [PROJECT / "README.md", *(PROJECT / "docs").glob("*.md")]:
+        prose = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", page(path))
+        targets = re.findall(r"\]\((?!https?:)([^)#]+)", prose)
+        assert [each for each in targets if not (path.parent / each).exists()] == [], path.name

@@ -1,0 +1,60 @@
+"""What an earlier release stored still opens. The samples in formats/ are never regenerated; a new version adds one."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from rulekeep.model.settings import Settings, parse_settings
+from rulekeep.store.journal import journal_folder
+from rulekeep.store.memory import memory_path
+
+SAMPLES = Path(__file__).parent / "formats"
+TEXT = "# Atlas\n\n- Use uv.\n- Old line.\n"
+
+
+@pytest.fixture
+def stored(repo):
+    """A repo after `sync --link copy`, and where its two state files lie."""
+    for path, text in (("AGENTS.md", TEXT), ("CLAUDE.md", TEXT), (".rulekeep.toml", 'version = 1\nlink = "copy"\n')):
+        repo.write(path, text)
+    name = json.loads((SAMPLES / "journal-1.jsonl").read_text().partition("\n")[0])["name"]
+    paths = {
+        "memory-1.json": Path(memory_path(str(repo.root))),
+        "journal-1.jsonl": Path(journal_folder(), name + ".jsonl"),
+    }
+    for sample, path in paths.items():
+        path.parent.mkdir(parents=True)
+        path.write_text((SAMPLES / sample).read_text().replace("{root}", json.dumps(str(repo.root))[1:-1]))
+    return paths
+
+
+def test_settings_version_1():
+    assert parse_settings((SAMPLES / "settings-1.toml").read_text()) == Settings(
+        "copy", ("cursor",), 150, 2000, ("legacy/",), ("GEMINI.md",), ("Commands",), True, ("loaded-twice",)
+    )
+
+
+def test_memory_version_1_tells_a_deletion(repo, stored):
+    repo.edit("CLAUDE.md", "- Old line.\n", "")
+    repo.run("sync")
+    assert repo.read("AGENTS.md") == "# Atlas\n\n- Use uv.\n"
+
+
+def test_journal_version_1_can_be_undone(repo, stored):
+    repo.run("undo")
+    assert repo.files() == {"CLAUDE.md": TEXT.encode()}
+
+
+@pytest.mark.parametrize(
+    ("sample", "command"), [("memory-1.json", "sync"), ("journal-1.jsonl", "undo"), (None, "sync")]
+)
+def test_a_newer_format_is_refused_and_left_as_it_is(repo, stored, sample, command):
+    path = stored.get(sample, repo / ".rulekeep.toml")
+    path.write_text(
+        newer := path.read_text().replace('"version": 1', '"version": 2').replace("version = 1", "version = 2")
+    )
+    repo.append("CLAUDE.md", "- Be brief.\n")
+    before = repo.files()
+    assert "from a newer rulekeep" in repo.run(command, code=2).err
+    assert (path.read_text(), repo.files()) == (newer, before)
