@@ -4,7 +4,9 @@ import subprocess
 import time
 
 from harness import Repo
-from service.running import SHOP, soon, status_of, watched
+from service.running import API_RULE, SHOP, soon, status_of, watched
+
+from rulekeep.service.control import service_report
 
 
 def with_drifted_branch(repo):
@@ -70,3 +72,18 @@ def test_a_repo_cannot_claim_another_folder_as_its_worktree(repo, make_repo):
     other = make_repo("other")
     watched(repo).write(".git/worktrees/x/gitdir", f"{other.root}/.git\n")
     assert [each["path"] for each in repo.run("status", "--json").json["repos"]] == [str(repo.root)]
+
+
+def test_a_save_to_a_root_file_neither_spreads_nor_hides_drift_among_the_rules(repo, serve):
+    repo.write(".claude/rules/api.md", API_RULE)
+    watched(repo).git("checkout", "-qb", "topic")
+    repo.append(".claude/rules/api.md", "- From the branch.\n")
+    repo.commit()
+    repo.git("checkout", "-q", "main")
+    repo.git("merge", "-q", "topic")
+    serve()
+    soon(lambda: service_report().syncs)
+    repo.append("CLAUDE.md", "\n- Run the linter.\n")
+    soon(lambda: "linter" in repo.read("AGENTS.md") and service_report().syncs > 1)
+    assert "From the branch" not in repo.read(".cursor/rules/api.mdc")
+    assert ".cursor/rules/api.mdc" in status_of(repo)["messages"][0]

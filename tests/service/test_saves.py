@@ -84,16 +84,18 @@ def test_nested_pairs_are_watched(repo, serve):
 
 
 def test_neither_other_files_nor_its_own_writes_cause_a_sync(repo, serve):
+    for number in range(30):
+        repo.write(f"node_modules/p{number}/AGENTS.md", "- Not ours.\n")
     watched(repo, "--link", "copy")
-    service = serve()
+    serve()
     for number in range(300):
-        repo.write(f"node_modules/p{number % 20}/{number}/AGENTS.md", "- Not ours.\n")
+        repo.write(f"node_modules/p{number % 40}/{number}.md", "- Not ours.\n")
         repo.write("build.log", str(number))
     repo.edit("AGENTS.md", "pnpm", "bun")
     soon(lambda: "bun" in repo.read(".cursorrules") and service_report().syncs)
     time.sleep(1.2)
     assert service_report().syncs == 1
-    assert service.stop() == 0
+    assert service_report().watches < 20
 
 
 def test_what_undo_restored_is_left_alone_until_the_next_edit(repo, serve):

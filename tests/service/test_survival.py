@@ -193,3 +193,14 @@ def test_the_whole_service_runs_on_the_public_observer(repo, serve):
     repo.write(".claude/rules/new/ui.md", '---\npaths:\n  - "src/**"\n---\n- No default exports.\n')
     soon(lambda: ".claude/rules/new/ui.md" in repo.read("AGENTS.md"))
     assert service.stop() == 0
+
+
+def test_a_write_that_fails_is_shown_and_done_once_it_can_be(repo, serve):
+    watched(repo, "--link", "copy")
+    (repo / "AGENTS.md").chmod(0o444)
+    repo.append("CLAUDE.md", "- Held up.\n")
+    serve()
+    soon(lambda: status_of(repo)["state"] == "error")
+    assert "read-only" in status_of(repo)["messages"][0]
+    (repo / "AGENTS.md").chmod(0o644)
+    soon(lambda: "Held up" in repo.read("AGENTS.md"))

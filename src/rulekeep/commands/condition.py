@@ -6,11 +6,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from rulekeep.clients.known import ROOT_FILES
 from rulekeep.commands.sync import SyncReport, leave_stamp
 from rulekeep.commands.transaction import Outcome
 from rulekeep.model.entries import File
-from rulekeep.model.loading import Size
+from rulekeep.model.loading import Size, claude_memory
+from rulekeep.model.nested import is_own_folder
 from rulekeep.model.snapshot import Snapshot, parents
+from rulekeep.repo.stamp import NESTED_SUFFIXES
 from rulekeep.store.stamps import unchanged_summary
 
 _STAMP_KIND = "service"
@@ -53,7 +56,7 @@ def condition_after(outcome: Outcome[SyncReport]) -> Condition:
         sorted(plan.drift),
         sorted(plan.untidy),
         _last_change(report.after),
-        names_by_folder({*reader.seen, *report.after.entries}),
+        names_by_folder({*reader.seen, *report.after.entries} - _foreign_paths(report.after)),
         sorted({*reader.listed, *_new_folders(report)} - {""}),
     )
 
@@ -80,6 +83,16 @@ def stamped_condition(root: str) -> Condition | None:
         return raw._replace(size=Size(*raw.size), budget=Size(*raw.budget), troubles=troubles)
     except TypeError:
         return None
+
+
+def _foreign_paths(snapshot: Snapshot) -> set[str]:
+    """What was read only for the sake of vendored and fixture files. An unignored node_modules can hold hundreds."""
+    used = {*ROOT_FILES, *snapshot.memory.bases, *claude_memory(snapshot)}
+    nested = {posixpath.dirname(path) for path in snapshot.entries.keys() - used if path.endswith(NESTED_SUFFIXES)}
+    foreign = {folder for folder in nested if not folder.startswith(".") and not is_own_folder(snapshot, folder)}
+    on_the_way = {step for folder in foreign for step in parents(folder + "/") if not is_own_folder(snapshot, step)}
+    names = ("", "/.gitignore", *NESTED_SUFFIXES)
+    return {folder + name for folder in on_the_way for name in names} - used
 
 
 def _new_folders(report: SyncReport) -> set[str]:

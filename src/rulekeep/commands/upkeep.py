@@ -31,8 +31,10 @@ class Visit(NamedTuple):
 def keep_up(root: str, mode: MigrateMode, quiet_seconds: float, check: Check) -> Visit:
     """Does one step. If another is ready, `due_at` is in the past."""
     require_present(root)
-    stored = record = load_record(root)
     condition = stamped_condition(root)
+    if condition and not (condition.alarms or condition.untidy):
+        return Visit(condition, UpkeepRecord(), None, None, by_git_alone=False)  # most of a sweep
+    stored = record = load_record(root)
     outcome: Outcome[Any] | None = None
     by_git_alone = False
     if condition is None or any(quiet_at(root, path, quiet_seconds) <= time.time() for path in condition.untidy):

@@ -22,9 +22,9 @@ from rulekeep.service.upgrade import become_new_code, new_code_runs
 from rulekeep.store.locations import config_folder
 
 _log = logging.getLogger(__name__)
-_TICK_SECONDS = 1.0
 _INSTALL_SECONDS = 300
-# Commands import these when they first need them. Here that would fall on somebody's save.
+# Commands import these when they first need them. Here that would delay a save, and two threads that
+# import one package at once can find it half made.
 _PARSERS = ("markdown_it", "frontmatter", "pathspec")
 # A save waits for the interpreter after each system call while another thread computes. The default is 5 ms.
 _SWITCH_SECONDS = 0.0005
@@ -66,6 +66,8 @@ def serve(
     with control.sole_instance():
         control.publish(control.ServiceReport(running=True, pid=os.getpid(), program=__version__))
         start_logging(echo)
+        for parser in _PARSERS:
+            import_module(parser)
         engine = Engine(quiet_seconds, backend_factory, signals.nudge)
         try:
             engine.start()
@@ -99,9 +101,7 @@ def _run(engine: Engine, signals: _Signals) -> None:
             was_ready = True
             _tell_systemd("READY=1")
             _log.info("rulekeep %s is ready: %d folders watched.", __version__, report.watches)
-            for parser in _PARSERS:
-                import_module(parser)
-        signals.wait(_TICK_SECONDS)
+        signals.wait(engine.seconds_until_tick())
         engine.tick()
 
 

@@ -5,6 +5,7 @@ import os
 import threading
 import time
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 
 from rulekeep import __version__
 from rulekeep.commands import skills_service
@@ -19,6 +20,7 @@ from rulekeep.service.timers import Timers
 from rulekeep.service.upgrade import InstalledCode, file_signature
 from rulekeep.service.watcher import Watcher
 from rulekeep.store import journal
+from rulekeep.store.private import make_private_folder
 from rulekeep.store.user_settings import UserSettings, user_settings_path
 
 _log = logging.getLogger(__name__)
@@ -29,6 +31,7 @@ _READY_SECONDS = 3.0
 _PRUNE_SECONDS = 3600
 _STOP_SECONDS = 10.0
 _FEW_JOBS = 20
+_TICK_SECONDS, _DOZE_SECONDS = 0.5, 5.0
 
 
 class Engine:
@@ -50,6 +53,7 @@ class Engine:
         self._overflows, self._overflowed, self._stopping = 0, False, False
         self._applied: UserSettings | None = None
         self._syncs_at_last_tick = 0
+        self._hears_control, self._worked, self._dozing = False, False, False
         self.outdated = False
 
     def start(self) -> None:
@@ -78,6 +82,12 @@ class Engine:
             give_memory_back()
         if self._roster.settings is not self._applied:
             self._apply_settings()
+
+    def seconds_until_tick(self) -> float:
+        """When nothing happens it dozes: the first job to end, or a change to a control file, nudges it."""
+        self._dozing = self._hears_control and not (self._worked or self._unvisited)
+        worked, self._worked = self._worked, False
+        return _DOZE_SECONDS if self._dozing and not worked else _TICK_SECONDS
 
     def report(self) -> ServiceReport:
         return ServiceReport(
@@ -113,7 +123,10 @@ class Engine:
         for path in (user_settings_path(), skills_service.subscriptions_path(), stop_path):
             folder, name = os.path.split(os.path.realpath(path))
             names.setdefault(folder, []).append(name.lower())
-        self._watcher.watch(_CONTROL, {folder: Interest("/".join(each)) for folder, each in names.items()})
+            with suppress(OSError):
+                make_private_folder(folder)
+        interests = {folder: Interest("/".join(each)) for folder, each in names.items()}
+        self._hears_control = self._watcher.watch(_CONTROL, interests).complete
 
     def _work(self) -> None:
         while (job := self._agenda.take()) is not None:
@@ -126,10 +139,12 @@ class Engine:
                 _log.exception("%s: the job could not be finished.", job)
             finally:
                 self._agenda.finish(job)
-            if job in self._unvisited:
-                self._unvisited.discard(job)
-                if not self._unvisited:
-                    self._nudge()
+            was_last = self._unvisited == {job}
+            self._unvisited.discard(job)
+            self._worked = True
+            if was_last or self._dozing:
+                self._dozing = False
+                self._nudge()
 
     def _on_event(self, job: str, path: str, kind: Kind) -> None:
         if kind == "lost":
