@@ -10,8 +10,9 @@ from rulekeep.migrate.decisions import MigrateReport, Move
 from rulekeep.migrate.parts import plain_title
 from rulekeep.model.skills import SKILL_FILE
 
-_TITLE_WIDTH = 34
-_SHOWN_GLOBS = 3
+_TITLE_WIDTH = 30
+_GLOBS_WIDTH = 30
+_ONE_SCREEN = 40  # with more sections, each file shows only a few
 _SHOWN_SECTIONS = 4  # for one file
 _SHOWN_STAYS = 5
 
@@ -92,7 +93,11 @@ def say_moves(report: MigrateReport, *, dry_run: bool) -> None:
     moves = sorted(report.moves, key=lambda move: (move.place, order[move.destination]))
     for destination, group in groupby(moves, key=lambda move: move.destination):
         sections = list(group)
-        shown = sections if len(sections) <= _SHOWN_SECTIONS else sections[: _SHOWN_SECTIONS - 1]
+        shown = (
+            sections
+            if len(sections) <= _SHOWN_SECTIONS or len(moves) <= _ONE_SCREEN
+            else sections[: _SHOWN_SECTIONS - 1]
+        )
         for move in shown:
             where = (destination.removesuffix(SKILL_FILE), _loads(move)) if move is shown[0] else ("", "")
             rows.append((_short(move.title), f"{move.lines:,}", *where, styled(move.reason, "dim")))
@@ -120,7 +125,10 @@ def _say_over_budget(report: MigrateReport, *, blocked: bool) -> None:
 def _loads(move: Move) -> str:
     if move.place != "rule":
         return "always" if move.place == "root" else "when asked"
-    return ", ".join(move.globs[:_SHOWN_GLOBS]) + ", …" * (len(move.globs) > _SHOWN_GLOBS)
+    shown = [
+        glob for at, glob in enumerate(move.globs) if not at or len(", ".join(move.globs[: at + 1])) <= _GLOBS_WIDTH
+    ]
+    return ", ".join(shown) + f" +{len(move.globs) - len(shown)}" * (len(shown) < len(move.globs))
 
 
 def _short(title: str) -> str:

@@ -7,9 +7,8 @@ from itertools import groupby
 
 from rulekeep.clients.known import CLAUDE_RULES, CLAUDE_SKILLS
 from rulekeep.migrate.document import Document
-from rulekeep.migrate.names import slug, unused
+from rulekeep.migrate.names import slug, subject_of, unused
 from rulekeep.migrate.pages import Piece, pieces
-from rulekeep.migrate.parts import plain_title
 from rulekeep.model.rules import MADE_BY_MIGRATE, parse_rule
 from rulekeep.model.skills import MADE_BY_KEY, MADE_BY_VALUE, SKILL_FILE
 from rulekeep.model.snapshot import Snapshot
@@ -20,10 +19,12 @@ from rulekeep.text.tokens import estimate_tokens
 # After compaction Claude Code keeps this much of a skill.
 MAX_SKILL_TOKENS = 5000
 REFERENCES = "references"
-REFERENCE_LINE = re.compile(rf"- Read \[[^\n]*\]\({REFERENCES}/([^()\n]++)\)\n")
+REFERENCE_LINE = re.compile(rf"- Read \[[^\[\]\n]*+\]\({REFERENCES}/([^()\n]++)\)\n")
 # What Claude Code runs or substitutes in a SKILL.md.
 ACTIVE_TEXT = re.compile(r"(?m)(?:^|\s)!`|```!|\$\d|\$ARGUMENTS|\$\{CLAUDE_")
-_SMALLEST_REFERENCE = 400
+_SMALLEST_REFERENCE = 400  # in tokens
+_MOST_REFERENCES = 12
+_LISTED_TITLES = 8
 
 
 @dataclass
@@ -87,8 +88,9 @@ def add_to_skill(layout: Layout, snapshot: Snapshot, name: str, description: str
         if not too_long and not any(ACTIVE_TEXT.search(piece.text) for piece in chapter):
             inline += chapter
             continue
-        title = _chapter_title(chapter) or name
-        stem = unused(slug(title) or name, lambda each: _is_taken(f"{folder}/{each}.md", layout, snapshot))
+        titles = _chapter_titles(chapter) or [name]
+        title = ", ".join(titles[:_LISTED_TITLES]) + " and more" * (len(titles) > _LISTED_TITLES)
+        stem = unused(slug(titles[0]) or name, lambda each: _is_taken(f"{folder}/{each}.md", layout, snapshot))
         layout.put(f"{folder}/{stem}.md", "", _at_level(chapter, 1), _took(chapter))
         links.append(f"- Read [{re.sub(r'[][$!]', '', title)}]({REFERENCES}/{stem}.md)")
     listing = Document(old.path, join_lines(links))
@@ -123,24 +125,30 @@ def _outermost(page: list[Piece]) -> list[Piece]:
 
 
 def _chapters(page: list[Piece]) -> list[list[Piece]]:
-    """Cut at the outermost headings. One long section is cut at its subsections."""
+    """Cut at the outermost headings. One long section is cut at its subsections, and short ones stay together."""
     tops = _outermost(page)
     if len(tops) == 1 and _tokens(page) > MAX_SKILL_TOKENS:
         tops = _outermost([piece for piece in page if piece is not tops[0]])
     starts, number = set(tops), 0
     numbers = [(number := number + (piece in starts)) for piece in page]
     chapters: list[list[Piece]] = []
+    size, smallest = 0, max(_SMALLEST_REFERENCE, _tokens(page) // _MOST_REFERENCES)
     for _, run in groupby(zip(numbers, page, strict=True), key=lambda pair: pair[0]):
         chapter = [piece for _, piece in run]
-        if len(chapters) == 1 and chapters[0][0] not in starts and _tokens(chapters[0]) < _SMALLEST_REFERENCE:
-            chapters[0] += chapter
+        if chapters and size < smallest:
+            chapters[-1] += chapter
+            size += _tokens(chapter)
         else:
             chapters.append(chapter)
+            size = _tokens(chapter)
     return chapters
 
 
-def _chapter_title(chapter: list[Piece]) -> str:
-    return next((plain_title(piece.block.title) for piece in chapter if piece.block.kind == "heading"), "")
+def _chapter_titles(chapter: list[Piece]) -> list[str]:
+    """What a reader of SKILL.md needs to choose a file: its sections, and those below a lone one."""
+    tops = _outermost(chapter)
+    below = _outermost([piece for piece in chapter if piece is not tops[0]]) if len(tops) == 1 else []
+    return list(dict.fromkeys(subject_of(piece.block.title[:200]) for piece in (*tops, *below)))
 
 
 def _tokens(page: list[Piece]) -> int:

@@ -11,6 +11,7 @@ from rulekeep.text.markdown import Block, Section, outline
 _LONGEST_LEAD_IN = 200
 _BOLD_LINE = re.compile(r"(\*\*|__)[^\n*]{1,100}+(\*\*|__)?[:：]?\s*+")
 _LONE_TAG = re.compile(r"</?(?!details>|br>|hr>)([a-z_][\w-]*+)>")
+_DEFINITION = re.compile(r" {0,3}\[([^\]\n]{1,200}+)\]:")
 _INTRODUCED = ("item", "step", "code", "table")
 
 
@@ -62,6 +63,14 @@ class Document:
             if match := _LONE_TAG.fullmatch(self.text_of(block).strip()):
                 tags.setdefault((match[1], self.context[block]), []).append(block)
         return frozenset(block for blocks in tags.values() if len(blocks) % 2 for block in blocks)
+
+    @cached_property
+    def definitions(self) -> dict[str, Block]:
+        """Each `[label]: target` line, by its label in lower case."""
+        matches = (
+            (block, _DEFINITION.match(self.lines[block.start])) for block in self.context if block.kind == "other"
+        )
+        return {match[1].lower(): block for block, match in matches if match}
 
     def with_context(self, leaves: Iterable[Block]) -> list[Block]:
         blocks = {block for leaf in leaves for block in (*self.context[leaf], leaf)}

@@ -24,7 +24,8 @@ _FENCE_LANGUAGE = re.compile(r"^[ \t>]*+(?:```|~~~)[`~]*+ ?([\w#+-]++)", re.MULT
 _SPAN = re.compile(r"`([^`\n]{1,200}+)`")
 _IDENTIFIER = re.compile(r"[a-z][A-Z]|\w\(|::|[a-z]_[a-z]|#\[|\w<")
 _COMMAND = re.compile(
-    r"(?m)(?:^[ \t]*+(?:\$ )?|`)(?:[A-Z_]++=\S*+ )*+(?:\./[\w./-]++|(?:npm|pnpm|yarn|bunx?|npx|deno|node|make|just|task"
+    r"(?m)(?:^[ \t]*+(?:\$ )?|`)(?:[A-Z_]++=[^\s`]*+ )*+(?:\./[\w./-]++"
+    r"|(?:npm|pnpm|yarn|bunx?|npx|deno|node|make|just|task"
     r"|mise|cargo|go|uvx?|pip|poetry|python3?|pytest|tox|ruff|mypy|dotnet|mvn|gradle|swift|xcodebuild|bundle|rake|mix"
     r"|composer|php|dart|flutter|cmake|bazel|docker|kubectl|git|gh|cd|bash|curl|turbo|nx) [\w.<-])"
 )
@@ -39,7 +40,7 @@ class Evidence:
 
     @cached_property
     def heading(self) -> str:
-        return plain_title(self.part.heading)
+        return plain_title(self.part.heading[:_OPENING_LENGTH])
 
     @cached_property
     def subject_words(self) -> tuple[str, ...]:
@@ -57,7 +58,7 @@ class Evidence:
 
     @cached_property
     def in_heading(self) -> list[Mention]:
-        return self.finder.in_heading(self.part.heading)
+        return self.finder.in_heading(self.part.heading[:_OPENING_LENGTH])
 
     @cached_property
     def in_opening(self) -> list[Mention]:

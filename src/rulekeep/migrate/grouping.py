@@ -121,7 +121,7 @@ def _as_rule(group: _Group, workspace: Workspace, taken: set[str]) -> list[Decis
     speaks_for_all = (
         len(parts) == 1
         or PLAIN_FOLDERS.found_in(by_scope)
-        or (largest.scope.is_declared and 2 * largest.part.size.tokens > group.tokens)
+        or (largest.scope.is_declared and 4 * largest.part.size.tokens > 3 * group.tokens)
     )
     names = [by_heading, by_scope] if speaks_for_all and by_heading.isascii() else [by_scope, by_heading]
     names = [workspace.prefixed(name) for name in names if name] or ["files"]

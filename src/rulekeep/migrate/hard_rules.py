@@ -14,7 +14,9 @@ _SENTENCE_REACH = 120
 def is_hard(document: Document, leaf: Block) -> bool:
     """Also true below a heading or a lead-in such as "NEVER do these:"."""
     above = document.context[leaf]
-    is_stressed = any(block.kind == "heading" and HARD_HEADING.search(block.title) for block in above)
+    is_stressed = any(
+        block.kind == "heading" and HARD_HEADING.search(block.title, 0, _SENTENCE_REACH) for block in above
+    )
     return is_stressed or any(_hard_words(document.prose_of(block)) for block in (*above, leaf))
 
 

@@ -143,9 +143,8 @@ class Judge:
             return False
         if whole.place == "skill" or not (whole.scope and whole.scope.is_declared):
             return True
-        is_named_in_it = whole.scope.reason == piece.scope.reason or piece.scope.basis == Basis.NAMED
         ours, theirs = map(self.finder.tree.covered, (piece.scope.globs, whole.scope.globs))
-        return is_named_in_it and ours.isdisjoint(theirs)
+        return piece.scope.basis == Basis.NAMED and ours.isdisjoint(theirs)
 
 
 def for_bulk(tokens: float) -> float:
@@ -197,7 +196,7 @@ def _scope_of(evidence: Evidence, above: _Above) -> Scope | None:
 
 def _is_for_the_files(evidence: Evidence, scope: Scope) -> bool:
     """Commands are run, and a map is looked at, before any of the files that they name is open."""
-    if scope.basis == Basis.NAMED or evidence.prescribes:
+    if scope.basis == Basis.NAMED or (evidence.prescribes and not evidence.is_only_commands):
         return True
     if evidence.is_mostly_commands:
         return scope.is_declared and not evidence.is_only_commands

@@ -16,6 +16,7 @@ SEE_ALSO = 0.15  # a document is mostly named as further reading
 TOP_LEVEL_FILE = 0.4  # every part of a project has to do with its manifest
 _MOST_NAMESAKES = 12
 _EVERYWHERE = 4  # with this many namesakes, a bare file name means all of them
+_ALL_OVER = 3  # top-level folders
 _SHORTEST_IDENTIFIER = 6
 
 _URL = re.compile(r"\b[a-z]{2,10}+://\S++")
@@ -49,7 +50,14 @@ class MentionFinder:
 
     def in_heading(self, heading: str) -> list[Mention]:
         """Paths, and the names of packages, which a heading seldom sets as code."""
-        found = [each for each in self.find(heading) if each.is_path]
+        # In "Formatting (from pyproject.toml)" the file is where the rules are set, not where they apply.
+        aside = heading.partition("(")[2]
+        paths = (each for each in self.find(heading) if each.is_path)
+        found = [
+            each
+            for each in paths
+            if not (each.token in aside and self.tree.is_file(each.token) and "/" not in each.token)
+        ]
         for token in _TOKEN.findall(heading.replace("`", " ")):
             places = self._by_module(token) if token.startswith("@") else []
             if re.search(r"\w[-_]\w", token):
@@ -99,6 +107,9 @@ class MentionFinder:
         places = [place for place in places if not _is_instruction_file(place)]
         if not places or len(places) > _MOST_NAMESAKES:
             return None
+        if not is_path and len({place.partition("/")[0] for place in places}) >= _ALL_OVER:
+            return None  # the project's own name, most likely
+        places = [place for place in places if not self.tree.is_satellite(place)] or places
         return Mention(token, tuple(places), self._weight(places[0]) * (is_path or BY_IDENTIFIER), names, is_path)
 
     def _weight(self, place: str) -> float:

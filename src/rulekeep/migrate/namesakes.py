@@ -27,7 +27,12 @@ _LARGE_FOLDER = 8
 DOUBT = 2.0
 # With this much, a folder that none of the paths lies in is not the subject, whatever its name.
 OVERWHELMING = 15
+SUPPORT = 3.0  # for each unit of weight that lies in the folder
+EXACT_NAME = 0.6  # the least likelihood of a folder whose name is all that the heading says
 AS_A_SATELLITE = 0.4
+# What the fit loses if the folder has none of the heading's other words, or of its other halves.
+WORDS_MISSED = 0.73
+CONJUNCTS_MISSED = 0.5
 _MOST_CANDIDATES = 400
 _AND = re.compile(r" & | and | / |, ")
 _STEM = 5  # "manager" and "management" are one word
@@ -36,35 +41,12 @@ _NAMED_FILE_WEIGHT = 0.5
 
 def named_folders(evidence: Evidence) -> list[str]:
     tree, said = evidence.tree, set(words_of(evidence.heading))
-    subject = set(evidence.subject_words)
-    meanings = {word: word for word in subject}
-    meanings |= {other: word for word in sorted(subject) for other in FOLDER_SYNONYMS.get(word, ())}
+    meanings = {word: word for word in evidence.subject_words}
+    meanings |= {other: word for word in evidence.subject_words for other in FOLDER_SYNONYMS.get(word, ())}
     telling = [word for word in meanings if not PLAIN_FOLDERS.knows(word)]
     candidates = {folder for word in telling for folder in tree.folders_by_word.get(word, ())}
-    # "Coding and contract rules" is only half about `contracts/`.
-    conjuncts = [words_of(each) for each in _AND.split(evidence.heading.partition("(")[0])]
-    scores: dict[str, float] = {}
-    for folder in sorted(candidates, key=lambda each: (each.count("/"), each))[:_MOST_CANDIDATES]:
-        name = name_words(name_of(folder))
-        is_project_name = len(name) > 1 and all(_is_prefix(word, folder, tree) for word in name if word in meanings)
-        if tree.is_bystander(folder) or (is_project_name and not said.issuperset(name)):
-            continue
-        own = [word for word in name if word in meanings or not _is_prefix(word, folder, tree)]
-        of_name = sum(word in meanings or word in said for word in own) / len(own)
-        matched = {meanings[word] for word in name_words(folder) if word in meanings}
-        wanted = {word for word in subject if word in matched or not (PLAIN_FOLDERS.knows(word) or is_generic(word))}
-        # "Security" is a subject for all code, whether or not a folder has that name.
-        standing = (
-            0
-            if all(is_generic(word) or WIDER_THAN_A_FOLDER.knows(word) for word in matched)
-            else _standing(folder, tree)
-        )
-        fit = of_name * (0.27 + 0.73 * len(matched) / len(wanted))
-        fit *= 0.5 + 0.5 * sum(not matched.isdisjoint(each) for each in conjuncts) / len(conjuncts)
-        likelihood = (DOUBT * standing + 3 * weight_in(folder, evidence.weights)) / (DOUBT + evidence.total_weight)
-        scores[folder] = fit * max(likelihood, 0.6 * standing * (fit == 1 and evidence.total_weight < OVERWHELMING))
-        if _is_satellite(folder) and not SATELLITES.found_in(evidence.heading):
-            scores[folder] *= AS_A_SATELLITE
+    nearest = sorted(candidates, key=lambda each: (each.count("/"), each))[:_MOST_CANDIDATES]
+    scores = {folder: _score(folder, meanings, evidence) for folder in nearest if not tree.is_bystander(folder)}
     best = max(scores.values(), default=0)
     if best < NAMED:
         return []
@@ -73,7 +55,7 @@ def named_folders(evidence: Evidence) -> list[str]:
     # In "A2UI catalogs" the subject is `a2ui/`, not only `a2ui/catalog/`.
     if folder_of(leader) in close and not tree.is_package(folder_of(leader)) and tree.depth(leader) > 2:
         leader = folder_of(leader)
-    siblings = (each for each in scores if len(conjuncts) > 1 and folder_of(each) == folder_of(leader))
+    siblings = (each for each in scores if len(_conjuncts(evidence)) > 1 and folder_of(each) == folder_of(leader))
     listed = [each for each in siblings if said.issuperset(name_words(name_of(each)))]
     namesakes = (each for each in scores if name_of(each) == name_of(leader) and scores[each] >= 0.35 * best)
     return outermost([leader, *listed, *namesakes])[:MOST_PLACES]
@@ -101,8 +83,36 @@ def named_files(evidence: Evidence) -> list[str]:
     return outermost([*[folder] * is_much_of_it, *places])[:MOST_PLACES]
 
 
-def _is_satellite(folder: str) -> bool:
-    return any(SATELLITES.knows(word) for step in folder.split("/")[:-1] for word in name_words(step)[:1])
+def _score(folder: str, meanings: dict[str, str], evidence: Evidence) -> float:
+    """How well the words fit, times how likely the folder is as a subject. `meanings` leads to the heading's words."""
+    tree, said, name = evidence.tree, set(words_of(evidence.heading)), name_words(name_of(folder))
+    is_spelled_out = said.issuperset(name)
+    if (
+        not is_spelled_out
+        and len(name) > 1
+        and all(_is_prefix(word, folder, tree) for word in name if word in meanings)
+    ):
+        return 0
+    own = [word for word in name if word in meanings or not _is_prefix(word, folder, tree)]
+    matched = {meanings[word] for word in name_words(folder) if word in meanings}
+    missed = {word for word in evidence.subject_words if not (PLAIN_FOLDERS.knows(word) or is_generic(word))} - matched
+    fit = sum(word in meanings or word in said for word in own) / len(own)
+    fit *= 1 - WORDS_MISSED * len(missed) / len(missed | matched)
+    # "Coding and contract rules" is only half about `contracts/`.
+    conjuncts = _conjuncts(evidence)
+    fit *= 1 - CONJUNCTS_MISSED * sum(matched.isdisjoint(each) for each in conjuncts) / len(conjuncts)
+    # "Security" is a subject for all code, whether or not a folder has that name.
+    is_wider = all(is_generic(word) or WIDER_THAN_A_FOLDER.knows(word) for word in matched)
+    standing = 0 if is_wider else _standing(folder, tree)
+    likelihood = (DOUBT * standing + SUPPORT * weight_in(folder, evidence.weights)) / (DOUBT + evidence.total_weight)
+    if fit == 1 and said.issuperset(own) and evidence.total_weight < OVERWHELMING:
+        likelihood = max(likelihood, EXACT_NAME * standing)
+    is_beside_the_point = tree.is_satellite(folder) and not SATELLITES.found_in(evidence.heading)
+    return fit * likelihood * (AS_A_SATELLITE if is_beside_the_point else 1)
+
+
+def _conjuncts(evidence: Evidence) -> list[tuple[str, ...]]:
+    return [words_of(each) for each in _AND.split(evidence.heading.partition("(")[0])]
 
 
 def _standing(folder: str, tree: FileTree) -> float:

@@ -13,7 +13,6 @@ from rulekeep.text.lines import join_lines, open_fence
 from rulekeep.text.links import find_links, is_relative, locate, rebase, relative_path, replace_targets
 from rulekeep.text.markdown import Block, anchor, heading_at_level
 
-_DEFINITION = re.compile(r" {0,3}\[([^\]\n]{1,200}+)\]:")
 _LABEL = re.compile(r"\[([^\[\]\n]{1,200}+)\](?![(:])")
 _LIST_KINDS = ("item", "step")
 
@@ -123,8 +122,7 @@ def _missing_definitions(page: Sequence[Piece]) -> list[Piece]:
     """The `[label]: target` lines that the page uses and that went to another file."""
     missing: list[Piece] = []
     for document in dict.fromkeys(piece.document for piece in page):
-        others = ((block, document.text_of(block)) for block in document.context if block.kind == "other")
-        definitions = {match[1].lower(): block for block, text in others if (match := _DEFINITION.match(text))}
+        definitions = document.definitions
         own = {piece.block for piece in page if piece.document is document} if definitions else set()
         used = {label.lower() for block in own for label in _LABEL.findall(document.prose_of(block))}
         missing += (

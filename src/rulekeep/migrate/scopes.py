@@ -42,10 +42,7 @@ class Scope(NamedTuple):
     name: str
     basis: Basis
     reason: str
-
-    @property
-    def is_in_heading(self) -> bool:
-        return self.reason.startswith("its heading")
+    is_in_heading: bool = False
 
     @property
     def is_declared(self) -> bool:
@@ -91,13 +88,13 @@ def _stated_globs(evidence: Evidence) -> Scope | None:
     mentions = [each for each in evidence.in_opening if each.names and each.places]
     in_heading = {each.names for each in evidence.in_heading}
     stated = [each for each in mentions if each.names in in_heading or STATES_SCOPE.search(evidence.opening)]
-    return _scope(_globs_of(stated, evidence), evidence, Basis.NAMED, "it says that it applies to")
+    return _scope(_globs_of(stated, evidence), evidence, Basis.NAMED, "it applies to")
 
 
 def _paths_in_heading(evidence: Evidence) -> Scope | None:
-    return _scope(
-        _widened(_globs_of(evidence.in_heading, evidence), evidence), evidence, Basis.NAMED, "its heading names"
-    )
+    globs = _widened(_globs_of(evidence.in_heading, evidence), evidence)
+    scope = _scope(globs, evidence, Basis.NAMED, "its heading names")
+    return scope and scope._replace(is_in_heading=True)
 
 
 def _kind_in_heading(evidence: Evidence, within: Sequence[str]) -> Scope | None:
@@ -131,7 +128,7 @@ def _stated_folders(evidence: Evidence) -> Scope | None:
     folders = [each for each in mentions if each.places and evidence.tree.is_folder(each.places[0])]
     languages = [each for each in LANGUAGES if any(f"{word} files" in sentence.lower() for word in each.terms.words)]
     globs = _globs_of(folders, evidence) or [glob for each in languages for glob in language_globs(each, evidence.tree)]
-    return _scope(globs, evidence, Basis.NAMED, "it says that it applies to")
+    return _scope(globs, evidence, Basis.NAMED, "it applies to")
 
 
 def _folder_in_heading(evidence: Evidence) -> Scope | None:
@@ -151,7 +148,13 @@ def _language_in_heading(evidence: Evidence) -> Scope | None:
         globs += [Glob(folder)] if folder else language_globs(language, tree)
     if not globs:
         return None
-    return Scope(tuple(dict.fromkeys(globs)), languages[0].name, Basis.NAMED, f"its heading names {languages[0].name}")
+    return Scope(
+        tuple(dict.fromkeys(globs)),
+        languages[0].name,
+        Basis.NAMED,
+        f"its heading names {languages[0].name}",
+        is_in_heading=True,
+    )
 
 
 def _opening_paths(evidence: Evidence) -> Scope | None:
@@ -211,7 +214,7 @@ def _scope(found: Iterable[Glob], evidence: Evidence, basis: Basis, reason: str)
     place = globs[0].place
     name = name_of(place).lstrip(".").partition(".")[0] if tree.is_file(place) else name_of(place)
     name = name or globs[0].names
-    return Scope(globs, name, basis, f"{reason} {globs[0].names or place}")
+    return Scope(globs, name, basis, f"{reason} {globs[0].names or name_of(place)}")
 
 
 def _suffixes_meant(evidence: Evidence) -> set[str]:

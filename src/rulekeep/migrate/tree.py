@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from rulekeep.migrate.subjects import SOURCE_EXTENSIONS
-from rulekeep.migrate.vocabulary import BYSTANDERS, MANIFESTS
+from rulekeep.migrate.vocabulary import BYSTANDERS, MANIFESTS, SATELLITES
 from rulekeep.migrate.words import name_words
 from rulekeep.text.globs import escape
 
@@ -78,6 +78,10 @@ class FileTree:
 
     def is_bystander(self, path: str) -> bool:
         return not BYSTANDERS.isdisjoint(path.split("/"))
+
+    def is_satellite(self, path: str) -> bool:
+        """Whether it lies among tests, examples or documents."""
+        return any(SATELLITES.knows(word) for step in path.split("/")[:-1] for word in name_words(step)[:1])
 
     def depth(self, path: str) -> int:
         return path[len(self.base) :].strip("/").count("/") + 1

@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
 from functools import lru_cache
 
 _WORD = re.compile(r"[a-z][a-z0-9]*+(?:\+\+|#)?|[^\W\da-z_]++")
@@ -28,6 +27,12 @@ def words_of(text: str) -> tuple[str, ...]:
     return tuple(singular(word) for word in _WORD.findall(folded(text)))
 
 
+@lru_cache(maxsize=4096)
+def _phrases_of(text: str) -> frozenset[tuple[str, ...]]:
+    words = words_of(text)
+    return frozenset(words[at : at + size] for at in range(len(words)) for size in (1, 2, 3))
+
+
 def name_words(name: str) -> tuple[str, ...]:
     """The words of a file or folder name, which may be in camel case."""
     return words_of(_HUMP.sub(" ", name))
@@ -46,11 +51,9 @@ class Terms:
         self.words = frozenset(word for phrase in self._phrases for word in phrase)
 
     def found_in(self, text: str) -> bool:
-        return self.among(words_of(text)) or (not text.isascii() and any(term in text for term in self._unspaced))
-
-    def among(self, words: Iterable[str]) -> bool:
-        row = tuple(words)
-        return any(row[at : at + size] in self._phrases for at in range(len(row)) for size in (1, 2, 3))
+        if not self._phrases.isdisjoint(_phrases_of(text)):
+            return True
+        return not text.isascii() and any(term in text for term in self._unspaced)
 
     def knows(self, word: str) -> bool:
         return (word,) in self._phrases or (not word.isascii() and any(term in word for term in self._unspaced))
