@@ -18,7 +18,7 @@ _PATIENCE: dict[Kind, float] = {"writing": 1.0, "created": 0.3, "gone": 0.5, "en
 _LONGEST_SETTLING = 1.0
 # A job that has run this long is stuck or huge, and no longer makes others wait.
 _SLOW_SECONDS = 1.0
-_URGENT_AT_ONCE = 3
+_URGENT_AT_ONCE = 2
 
 
 @dataclass

@@ -25,7 +25,7 @@ from rulekeep.store.user_settings import UserSettings, user_settings_path
 
 _log = logging.getLogger(__name__)
 _CONTROL, _PRUNE = "control", "prune"
-WORKERS = 8
+_WORKERS = 6
 # Every repo is watched from the start. If catching up takes longer than this, it goes on behind the saves.
 _READY_SECONDS = 3.0
 _PRUNE_SECONDS = 3600
@@ -45,7 +45,7 @@ class Engine:
         self._watcher = Watcher(backend, self._on_event, lambda: self._roster.settings.max_watches)
         self._keeper = Keeper(self._roster, self._watcher, self._agenda, self._may_write)
         self._timers = Timers(self._agenda.soon)
-        self._workers = [threading.Thread(target=self._work, daemon=True) for _ in range(WORKERS)]
+        self._workers = [threading.Thread(target=self._work, daemon=True) for _ in range(_WORKERS)]
         self._library_poll = threading.Thread()
         self._unvisited = {*self._roster.roots(), SKILLS}
         self._ready_by = time.monotonic() + _READY_SECONDS
