@@ -88,7 +88,7 @@ def _choose(candidates: list[Candidate], workspace: Workspace, budget: Budget) -
     waiting = [each for each, sure in zip(candidates, is_clear, strict=True) if not sure][::-1]
     doubtful: list[Candidate] = []
     decisions, size = _trial(clear, workspace)
-    if size.tokens <= budget.tokens:
+    if size.lines * budget.tokens > size.tokens * budget.lines:
         waiting.sort(key=_readiness_by_lines)
     while waiting and not size.fits(budget):
         while waiting and not size.fits(budget):
@@ -107,7 +107,7 @@ def _choose(candidates: list[Candidate], workspace: Workspace, budget: Budget) -
 
 
 def _readiness_by_lines(candidate: Candidate) -> float:
-    """Where only lines are over, a few long lines are not worth their readiness."""
+    """Where it is mainly lines that are over, a few long lines are not worth their readiness."""
     lines, tokens = candidate.saving
     return candidate.verdict.readiness - 2 * (
         for_bulk(max(tokens, lines * TOKENS_A_LINE)) - for_bulk(lines * TOKENS_A_LINE)
