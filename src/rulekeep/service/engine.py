@@ -86,8 +86,8 @@ class Engine:
     def seconds_until_tick(self) -> float:
         """When nothing happens it dozes: the first job to end, or a change to a control file, nudges it."""
         self._dozing = self._hears_control and not (self._worked or self._unvisited)
-        worked, self._worked = self._worked, False
-        return _DOZE_SECONDS if self._dozing and not worked else _TICK_SECONDS
+        self._worked = False
+        return _DOZE_SECONDS if self._dozing else _TICK_SECONDS
 
     def report(self) -> ServiceReport:
         return ServiceReport(
