@@ -42,6 +42,8 @@ def migrated(repo, heading, text, *files):
             ["app/[id]/a.tsx", "app/[id]/b.tsx"],
             [r"app/\[id\]/**"],
         ),
+        ("Formatting style (from pyproject.toml)", "Wrap at 100.", ["pyproject.toml"], ["**/*.py", "**/*.tsx"]),
+        ("Error handling", "See `run.sh` and `lib/log.sh`.", ["run.sh", "lib/log.sh"], ["**/*.sh"]),
         ("Security", "Check every input.", ["src/security/keys.py"], ["**/*.py", "**/*.tsx"]),
         ("請求について", "`src/billing/` の金額は整数で持ちます。", [], ["src/billing/**"]),
         ("テスト", "一つの振る舞いだけを確かめます。", [], ["tests/**"]),

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from rulekeep.migrate.places import outermost
-from rulekeep.migrate.subjects import LANGUAGES, SOURCE_EXTENSIONS, TESTS, FileKind, Language
+from rulekeep.migrate.subjects import PROGRAMS, SOURCE_EXTENSIONS, TESTS, FileKind, Language
 from rulekeep.migrate.tree import FileTree, Glob, extension, folder_of, lies_in, name_of
 from rulekeep.migrate.vocabulary import FOLDER_SYNONYMS
 
@@ -39,7 +39,7 @@ def language_folder(language: Language, tree: FileTree) -> str:
 
 def main_languages(tree: FileTree) -> list[Language]:
     """The languages in which a fair share of the code is written, the most used first."""
-    counts = {each: len(tree.by_extension.get(each.extensions[0], ())) for each in LANGUAGES if each.is_code}
+    counts = {each: len(tree.by_extension.get(each.extensions[0], ())) for each in PROGRAMS}
     ranked = sorted((each for each in counts if counts[each]), key=lambda each: -counts[each])
     return [each for each in ranked if 4 * counts[each] >= counts[ranked[0]]]
 

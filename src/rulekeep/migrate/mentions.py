@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from rulekeep.clients.known import ROOT_FILES, RULE_FOLDERS, SKILL_FOLDERS
 from rulekeep.migrate.tree import FileTree, Glob, extension, folder_of, lies_in, name_of, squeezed
+from rulekeep.migrate.vocabulary import EXAMPLES
 from rulekeep.text.lines import mask_code_spans, scan_fences, split_lines
 
 # How much one mention says about a section's subject. A path in prose counts 1.
@@ -110,6 +111,8 @@ class MentionFinder:
         if not is_path and len({place.partition("/")[0] for place in places}) >= _ALL_OVER:
             return None  # the project's own name, most likely
         places = [place for place in places if not self.tree.is_satellite(place)] or places
+        if EXAMPLES.found_in(places[0].partition("/")[0]) and not lies_in(places[0], path.partition("/")[0]):
+            return None  # what only an example has is a path in the user's project, not in this repo
         return Mention(token, tuple(places), self._weight(places[0]) * (is_path or BY_IDENTIFIER), names, is_path)
 
     def _weight(self, place: str) -> float:

@@ -69,7 +69,7 @@ def named_files(evidence: Evidence) -> list[str]:
         return []
     if weights[leader] < max(_NAMED_FILE_WEIGHT, SIGNIFICANT * evidence.total_weight):
         return []
-    said = [word for word in words_of(evidence.heading) if not is_generic(word) or word in evidence.subject_words]
+    said = words_of(evidence.heading.partition("(")[0])
     known = {word[:_STEM] for word in said} | {one[0] + other[0] for one, other in pairwise(said)}
     stem = name_words(name_of(leader).partition(".")[0])
     if not stem or 2 * sum(word[:_STEM] in known for word in stem) <= len(stem):

@@ -10,7 +10,16 @@ from rulekeep.migrate.evidence import Evidence
 from rulekeep.migrate.mentions import Mention, share_within, weigh
 from rulekeep.migrate.namesakes import named_files, named_folders
 from rulekeep.migrate.places import MOST_PLACES, concentration, outermost, weight_in
-from rulekeep.migrate.subjects import DOCS, FILE_KINDS, LANGUAGES, SCRIPT_EXTENSIONS, SOURCE_EXTENSIONS, TESTS, Language
+from rulekeep.migrate.subjects import (
+    DOCS,
+    FILE_KINDS,
+    LANGUAGES,
+    PROGRAMS,
+    SCRIPT_EXTENSIONS,
+    SOURCE_EXTENSIONS,
+    TESTS,
+    Language,
+)
 from rulekeep.migrate.tree import Glob, extension, lies_in, name_of
 from rulekeep.migrate.vocabulary import CALLS_IT_A_PACKAGE, CODE_STYLE, STATES_SCOPE, is_generic
 
@@ -75,7 +84,7 @@ def code_scope(evidence: Evidence, within: Sequence[str] = ()) -> Scope | None:
     if not (within or shown or evidence.speaks_of_code or CODE_STYLE.found_in(evidence.heading)):
         return None
     for place, weight in evidence.weights.items():
-        if language := next((each for each in LANGUAGES if each.is_code and extension(place) in each.extensions), None):
+        if language := next((each for each in PROGRAMS if extension(place) in each.extensions), None):
             shown[language] += round(weight)
     ranked = [each for each, count in shown.most_common() if count and language_globs(each, tree, within)]
     languages = [each for each in ranked if 3 * shown[each] >= shown[ranked[0]]] or main_languages(tree)

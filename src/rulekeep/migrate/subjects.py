@@ -74,6 +74,8 @@ LANGUAGES = (
     _language("yaml", "yaml", "yml yaml", is_code=False),
     _language("styling", "css scss styling tailwind stylesheet", "css scss tsx jsx vue svelte", is_code=False),
 )
+# A shell block is a command to run, but a shell file is source code.
+PROGRAMS = tuple(language for language in LANGUAGES if language.is_code or language.name == "shell")
 SCRIPT_EXTENSIONS = frozenset({"ts", "tsx", "mts", "js", "jsx", "mjs"})  # one family
 SOURCE_EXTENSIONS = frozenset(suffix for language in LANGUAGES if language.is_code for suffix in language.extensions)
 

@@ -128,6 +128,7 @@ PLAIN_FOLDERS = Terms("src source lib pkg internal app package crate module util
 WIDER_THAN_A_FOLDER = Terms("configuration config setting integration feature environment model data user")
 # Folders that repeat the names of the code which they test, show or describe.
 SATELLITES = Terms("test __tests__ e2e spec doc example sample playground demo")
+EXAMPLES = Terms("example sample demo playground")
 # Other names that a folder has for what a heading says.
 FOLDER_SYNONYMS = {
     "frontend": ("web", "ui", "client", "webapp"),
