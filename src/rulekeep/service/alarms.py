@@ -24,7 +24,7 @@ class Alarms:
     def review(self, root: str, visit: Visit, mode: MigrateMode, settings: UserSettings) -> float | None:
         """Tell of what is new and has lasted. Returns when to look again, if something has yet to last."""
         condition, record = visit.condition, visit.record
-        texts = {each.message: f"{each.message}. See `rulekeep status`." for each in condition.troubles}
+        texts = {each.message: f"{each.message.rstrip('.')}. See `rulekeep status`." for each in condition.troubles}
         if condition.over_budget and mode == "suggest" and record.grown:
             size = f"{condition.size.lines:,} lines and {condition.size.tokens:,} tokens"
             texts[OVERSIZED] = f"Every request now loads {size}. `rulekeep migrate` moves sections out."
@@ -48,4 +48,4 @@ class Alarms:
         for text in untold:
             _log.info("shared skills: %s", text)
         if untold and settings.notify:
-            show_notice("rulekeep: shared skills", f"{untold[0]}. See `rulekeep status`.")
+            show_notice("rulekeep: shared skills", f"{untold[0].rstrip('.')}. See `rulekeep status`.")
