@@ -131,12 +131,11 @@ def idle(pairs, args):
 
 
 def edits(pairs, args):
-    dice, sizes, batches = random.Random(2), [], args.edits // 4
+    dice, batches = random.Random(2), args.edits // 4
     for batch in range(1, batches + 1):
         save_and_follow(dice.sample(list(pairs), 4), pairs)
         if batch % max(1, batches // 5) == 0:
-            sizes.append(f"{megabytes():.1f} MB after {4 * batch:,}")
-    print("memory over edits:", ", ".join(sizes))
+            print(f"after {4 * batch:,} edits: {megabytes():.1f} MB")
 
 
 def prepared(work, args):
