@@ -292,3 +292,48 @@ def test_an_uncommitted_copy_of_an_old_source_brings_no_line_back(repo):
     repo.write(".cursorrules", TEXT)
     repo.run("sync")
     assert repo.read(".cursorrules") == TEXT.replace("uv", "pip")
+
+
+@pytest.mark.parametrize("private", ["CLAUDE.md", "AGENTS.md"])
+def test_an_ignore_file_of_one_line_is_no_link(repo, private):
+    repo.write(".gitignore", private + "\n")
+    for path in ("AGENTS.md", "CLAUDE.md"):
+        repo.write(path, "- My port is 8081.\n" if path == private else TEXT)
+    before = repo.files()
+    repo.run("sync")
+    assert repo.files() == before
+
+
+@pytest.mark.parametrize("path", ["AGENTS.md", ".cursorrules"])
+@pytest.mark.parametrize("line", ["- Check CLAUDE.md first, and never force-push.\n", "Use uv only. See CLAUDE.md.\n"])
+def test_a_line_that_points_and_also_instructs_is_kept(repo, path, line):
+    repo.write("CLAUDE.md", TEXT)
+    repo.write(path, line)
+    repo.run("sync")
+    assert line in repo.read("AGENTS.md")
+
+
+@pytest.mark.parametrize(
+    "claim", ["# DO NOT EDIT: made by a script", "<!-- DO NOT EDIT. -->", "<!-- This file is managed by x -->"]
+)
+def test_generators_claim_files_in_many_words(repo, claim):
+    repo.write("AGENTS.md", TEXT)
+    repo.write(".cursorrules", f"{claim}\n\n- Theirs.\n")
+    repo.run("sync")
+    assert repo.read("AGENTS.md") == TEXT
+
+
+def test_several_repos_are_one_entry(make_repo):
+    repos = [make_repo("one"), make_repo("other")]
+    for each in repos:
+        each.write("CLAUDE.md", TEXT)
+    repos[0].run("sync", *(each.root for each in repos))
+    assert all(each.exists("AGENTS.md") for each in repos)
+    repos[1].run("undo")
+    assert not any(each.exists("AGENTS.md") for each in repos)
+
+
+def test_talk_of_generated_code_is_no_claim(repo):
+    repo.write("CLAUDE.md", "# Auto-generated SDK\n\n> The client is auto-generated. Do not edit `gen/`.\n")
+    repo.run("sync")
+    assert repo.exists("AGENTS.md")

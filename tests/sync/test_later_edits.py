@@ -276,3 +276,33 @@ def test_a_migration_that_comes_back_from_a_stash_is_no_deletion(migrated):
     migrated.commit()
     migrated.run("sync")
     assert places_of(migrated, "Handler note 7 ") == [rule]
+
+
+@pytest.mark.parametrize("shape", ["\n## {0}\n\n- Run the tests.\n- Use {0}.\n", "\n```sh\ncd app\nmake {0}\n```\n"])
+def test_two_added_blocks_that_share_a_line_stay_whole(copies, shape):
+    copies.append("AGENTS.md", shape.format("web"))
+    copies.append("CLAUDE.md", shape.format("api"))
+    copies.run("sync")
+    assert shared_text(copies) == TEXT + shape.format("web") + shape.format("api")
+
+
+def test_an_addition_follows_a_section_that_the_other_file_moved(copies):
+    build = "\n## Build\n\n- Install with uv.\n- Build with just.\n"
+    copies.write("AGENTS.md", TEXT.replace(build, "") + build)
+    copies.edit("CLAUDE.md", "just.\n", "just.\n- Cache it.\n")
+    copies.append("CLAUDE.md", "- Be brief.\n")
+    copies.run("sync")
+    assert "just.\n- Cache it.\n" in shared_text(copies) and "well.\n- Be brief.\n" in shared_text(copies)
+
+
+def test_a_short_file_with_the_same_headings_saved_over_a_link_deletes_nothing(linked):
+    (linked / ".cursorrules").unlink()
+    linked.write(".cursorrules", "# Atlas\n\n## Build\n\n- Fresh.\n")
+    linked.run("sync")
+    assert linked.read("AGENTS.md") == TEXT.replace("just.\n", "just.\n- Fresh.\n")
+
+
+def test_a_stub_that_lost_its_import_gets_it_back(linked):
+    linked.edit("CLAUDE.md", "@AGENTS.md\n", "")
+    linked.run("sync")
+    assert linked.is_clean()

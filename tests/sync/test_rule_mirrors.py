@@ -123,8 +123,9 @@ def test_a_fresh_clone_follows_what_a_teammate_did_without_rulekeep(mirrored, ho
 @pytest.mark.parametrize("folder", [".cursor/rules", ".claude/rules"])
 def test_a_vanished_folder_halts(mirrored, folder):
     shutil.rmtree(mirrored / folder)
+    before = mirrored.files()
     assert f"halted: {folder}" in mirrored.run("sync", code=1).out
-    assert mirrored.exists(".github/instructions/web.instructions.md")
+    assert mirrored.files() == before
     mirrored.run("resolve", "--keep-both")
     assert mirrored.read(HUB).endswith(BODY) and mirrored.read(CURSOR).endswith(BODY)
 
@@ -179,10 +180,12 @@ def test_a_rule_kept_twice_is_paired_whatever_its_name(app):
 
 def test_two_rules_that_only_share_a_name_keep_their_scopes(app):
     app.write(HUB, RULE)
-    app.write(CURSOR, "---\nglobs: site/**/*.html\n---\n- Use landmarks.\n")
+    app.write(CURSOR, "---\nglobs: site/**/*.html\n---\n# Web\n- Use landmarks.\n")
     app.run("sync")
     assert app.read(HUB) == RULE
-    assert app.read(".claude/rules/web-cursor.md") == '---\npaths:\n  - "site/**/*.html"\n---\n- Use landmarks.\n'
+    assert (
+        app.read(".claude/rules/web-cursor.md") == '---\npaths:\n  - "site/**/*.html"\n---\n# Web\n- Use landmarks.\n'
+    )
     assert app.read(".cursor/rules/web-claude.mdc").endswith(BODY)
 
 

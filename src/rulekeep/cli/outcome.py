@@ -7,6 +7,7 @@ from rulekeep.cli.terminal import count, say, say_table, short_path, styled
 from rulekeep.commands.transaction import Outcome
 from rulekeep.model.patch import as_patch
 from rulekeep.model.plan import Change, Plan
+from rulekeep.repo.roots import home_folder
 
 _LISTED_CHANGES = 30
 _LISTED_DETAILS = 40
@@ -100,4 +101,5 @@ def _verb(change: Change) -> str:
 
 
 def _name(change: Change, root: str) -> str:
-    return change.path if change.root == root else short_path(os.path.join(change.root, change.path))
+    in_project = change.root == root and root not in (home_folder(), os.path.dirname(root))
+    return change.path if in_project else short_path(os.path.join(change.root, change.path))

@@ -47,7 +47,7 @@ def run(args: argparse.Namespace) -> int:
         whole = outcomes[-1] if outcomes else Outcome(root, Plan(), None, args.dry_run)
         say_json(outcome_json(replace(whole, plan=chain(each.plan for each in outcomes))))
     elif not outcomes:
-        say("Nothing is in conflict here.")
+        say("Nothing is in conflict here. To join files that were kept apart, edit keep_apart in .rulekeep.toml.")
     else:
         for each in outcomes:
             show(each, as_json=False) if isinstance(each.report, SyncReport) else say_outcome(each)

@@ -10,6 +10,7 @@ from rulekeep.cli.standing import say_standing, unchanged_json
 from rulekeep.cli.sync import asks_nothing_new
 from rulekeep.cli.terminal import bar, count, error_json, is_interactive, say, say_error, say_json, short_path, styled
 from rulekeep.commands.sync import SyncReport, sync
+from rulekeep.commands.sync_many import sync_many
 from rulekeep.commands.transaction import Outcome
 from rulekeep.errors import InputError
 from rulekeep.model.settings import client_names
@@ -53,7 +54,9 @@ def show(outcome: Outcome[SyncReport], *, as_json: bool) -> int:
     say_changes(outcome)
     say_remarks(outcome.plan)
     if not outcome.plan.problems:
-        say_standing(outcome.report.summary(), unchanged=not outcome.plan.changes)
+        if outcome.plan.notices and not outcome.plan.changes:
+            say("Nothing to change.")
+        say_standing(outcome.report.summary(), unchanged=not (outcome.plan.changes or outcome.plan.notices))
     say_closing(outcome)
     return outcome.exit_code
 
@@ -72,24 +75,27 @@ def _options(args: argparse.Namespace, root: str) -> SyncOptions:
 
 
 def _sync_many(roots: Sequence[str], args: argparse.Namespace) -> int:
-    results: list[dict[str, object]] = []
+    results: dict[str, dict[str, object]] = {}
     codes, changed = [], 0
-    for root in _with_progress(roots):
-        try:
+
+    def unstamped() -> Iterator[str]:
+        for root in _with_progress(roots):
             summary = unchanged_summary(root, thorough=not args.all) if asks_nothing_new(args) else None
-            if summary is not None:
-                results.append(unchanged_json(root, summary))
-                continue
-            outcome = sync(find_repo(root), _options(args, root), dry_run=args.dry_run)
-        except InputError as error:
-            results.append({"root": root, "error": error_json(error)})
-            codes.append(error.exit_code)
+            if summary is None:
+                yield root
+            else:
+                results[root] = unchanged_json(root, summary)
+
+    batches = sync_many(unstamped(), lambda root: _options(args, root), dry_run=args.dry_run)
+    for root, outcome in (each for batch in batches for each in batch.items()):
+        codes.append(outcome.exit_code)
+        if isinstance(outcome, InputError):
+            results[root] = {"root": root, "error": error_json(outcome)}
             _clear_progress()
             say(styled(short_path(root), "bold"), stream=sys.stderr)
-            say_error(error)
+            say_error(outcome)
             continue
-        results.append(outcome_json(outcome) | outcome.report.summary())
-        codes.append(outcome.exit_code)
+        results[root] = outcome_json(outcome) | outcome.report.summary()
         changed += bool(outcome.plan.changes)
         if not args.json and (outcome.plan.changes or outcome.plan.notices or outcome.plan.problems):
             _clear_progress()
@@ -97,7 +103,7 @@ def _sync_many(roots: Sequence[str], args: argparse.Namespace) -> int:
             show(outcome, as_json=False)
             say()
     if args.json:
-        say_json({"repos": results})
+        say_json({"repos": [results[root] for root in roots]})
     elif roots:
         changes = f"{changed:,} {'would change' if args.dry_run else 'changed'}"
         say(f"{count(len(roots), 'repo')}: {changes}, {sum(map(bool, codes)):,} in need of attention.")

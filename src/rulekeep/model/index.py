@@ -91,4 +91,9 @@ def _is_listed(snapshot: Snapshot, path: str, text: str) -> bool:
     real = snapshot.resolve(path) or path
     private = snapshot.is_ignored(path) or snapshot.is_ignored(real)
     is_source = without_index(snapshot.text(path) or "") == text
-    return path not in text and not (private or is_source or snapshot.is_excluded(path) or "\n" in path)
+    # A link to another client's file has that client's header, so its scope is unknown, and Claude does not load it.
+    return (
+        path not in text
+        and real.endswith(".md")
+        and not (private or is_source or snapshot.is_excluded(path) or "\n" in path)
+    )

@@ -138,6 +138,9 @@ class Snapshot:
         place = self.place(path)
         if place is None or place.split("/")[0].lower() == ".git":
             raise InputError(path, "lies behind a link that leaves the repo", "Replace that link with a real folder.")
+        for folder in parents(place):
+            if after and isinstance(self.entries.get(folder), File | Unusable):
+                raise InputError(folder, "is a file, where a folder belongs", "Move it out of the way.")
         if self.entries.get(place) == after:
             return Plan()
         before = as_stored(self.entries.get(place))

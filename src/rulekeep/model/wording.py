@@ -18,6 +18,11 @@ _POINTS = rf"(?i)\b(?:{_POINTING})\b[^.!?;]{{0,90}}$"
 _POINTS_AFTERWARDS = r"(?i)^[^.!?;]{0,40}(?:source of truth|canonical|参照|参考|読|参见|阅读|참조|참고)"
 # "Read each package's AGENTS.md" speaks of other files, and "do not read" of none.
 _POINTS_ELSEWHERE = r"(?i)(?:\b(?:each|every|nested|nearest|own|local|its|their|not|never|per)\b|'s|’s)[^.!?;]{0,30}$"
+_FURTHER_ORDER = (
+    r"(?i)\b(?:never|don't|do not|avoid)\b|(?:,|\band|\bbut|\bthen) (?:always|use|run|keep|prefer|make|write|ask)\b"
+    r"|, (?:see|read|follow)\b"
+)
+_ABOUT_THE_FILE = r"(?i)(?:it|that file) (?:is|has|holds|contains|covers|applies)\b"
 _READ_FIRST = r"(?i)\b(?:read|start|required|first)\b"
 # After a client's name these make it a product that the project uses, not the reader.
 _PRODUCT_WORDS = (
@@ -48,6 +53,13 @@ def pointer_lines(text: str, folder: str, target: str) -> list[str]:
                 found.append(line)
         previous = "" if line.startswith("#") else line
     return found
+
+
+def only_points(line: str) -> bool:
+    """Whether a pointer says nothing else: no further sentence, unless about that file, and no further order."""
+    words = re.sub(r"\]\([^()]*+\)|[*_`>\[]|^\s*+(?:[-+]|\d++\.)", "", line).strip()
+    first, *others = re.split(r"(?<=[.!?;。])\s++", words)
+    return not re.search(_FURTHER_ORDER, first) and all(re.match(_ABOUT_THE_FILE, each) for each in others)
 
 
 def is_own_title(line: str, path: str) -> bool:

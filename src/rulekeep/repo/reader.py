@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable
 
 from rulekeep import limits
+from rulekeep.clients.known import ROOT_FILES
 from rulekeep.errors import InputError
 from rulekeep.model.entries import Entry, File, Folder, Link
 from rulekeep.model.loading import MAX_IMPORT_HOPS
@@ -14,6 +15,7 @@ from rulekeep.repo.files import list_folder, read_entry
 from rulekeep.text.links import find_imports, is_relative, locate
 
 TEMPORARY_PREFIX = ".rulekeep-tmp-"
+_ROOT_NAMES = set(map(posixpath.basename, ROOT_FILES))
 _ONE_PATH = re.compile(rb"[^\s@#`<\[][^\n\r]{0,300}")
 _NAMES_A_ROOT_FILE = re.compile(rb"(?:\.\.?/)*(?:\.claude/)?(?:AGENTS|CLAUDE)\.md\s*")
 
@@ -100,7 +102,7 @@ class Reader:
         if not isinstance(entry, File) or len(entry.data) > 300:
             return entry
         checked_out = path in self.tracked_links and _ONE_PATH.fullmatch(entry.data)
-        if checked_out or _NAMES_A_ROOT_FILE.fullmatch(entry.data):
+        if checked_out or (posixpath.basename(path) in _ROOT_NAMES and _NAMES_A_ROOT_FILE.fullmatch(entry.data)):
             target = os.fsdecode(entry.data.strip())
             if os.path.lexists(os.path.join(self.root, os.path.dirname(path), target)) and target != path:
                 return Link(target, entry.data)

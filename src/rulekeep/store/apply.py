@@ -70,8 +70,10 @@ def apply(plan: Plan, occasion: Occasion, memories: Mapping[str, Memory], last_c
         for step in entry.steps:
             place = step.change.path
             stage(step, step.old_mode or modes.get((step.change.root, step.change.path)))
-        last_check()
         write_private(_staged_marker(entry), b"")
+        # After the last flush, which can take seconds. A commit must not catch swaps that are then rolled back.
+        last_check()
+        _expect_rewritten_files(entry)
         for step in entry.steps:
             place = step.change.path
             carry_out(step, kept_folders)
@@ -114,6 +116,12 @@ def _new_entry(plan: Plan, occasion: Occasion, bases: tuple[BaseChange, ...]) ->
     files = tuple(full_path(change.root, change.path) for change in plan.changes)
     undoes = occasion.undoing.summary.id if occasion.undoing else ""
     return Entry(Summary(name, occasion.command, roots, files, occasion.routine, undoes), steps, bases)
+
+
+def _expect_rewritten_files(entry: Entry) -> None:
+    for change in (step.change for step in entry.steps if step.change.before is not None):
+        if not same(on_disk(path := full_path(change.root, change.path)), change.before):
+            raise ChangedMeanwhile(path)
 
 
 def _roll_back(entry: Entry) -> bool:

@@ -24,12 +24,15 @@ from rulekeep.sync.mirrors import Mirror, as_source_text, without_signpost
 from rulekeep.sync.moved import forward_edits, moved_lines
 from rulekeep.sync.options import SyncOptions
 from rulekeep.sync.stubs import MARK, split_client_sections, split_stub
-from rulekeep.text.lines import join_lines, share_in_common, split_lines
+from rulekeep.text.diff import similarity
+from rulekeep.text.lines import join_lines, line_keys, split_lines, without_headings
 from rulekeep.text.links import rebase
 from rulekeep.text.union import union
 
-# A file that stands where a link or a stub stood is an edit of the source only if it is this much like it.
-SAME_TEXT_SHARE = 0.5
+# A file that stands where a link or a stub stood is an edit of the source if it keeps this share of its lines,
+KEPT_SHARE = 1 / 3
+# or rewords them and stays this similar. Otherwise it is new text, and deletes nothing.
+SAME_TEXT = 0.6
 
 
 @dataclass
@@ -104,11 +107,11 @@ class Gathering:
             # Each save of the stub replaces the one before, so that a half-typed line leaves no trace.
             before = base.source_before
             if added != base.taken:
-                old, new = (union(before, each, moved).text for each in (base.taken, added))
+                old, new = (union(before, each, moved, titled=False).text for each in (base.taken, added))
                 self._merge(mirror.path, old, new, self._choice(mirror))
         else:
             before = self.text
-            self._accept(mirror.path, union(before, added, moved).text)
+            self._accept(mirror.path, union(before, added, moved, titled=False).text)
         self.bases[mirror.path] = replace(fresh, taken=added, source_before=before)
 
     def join_remainder(self, remainder: str) -> None:
@@ -135,9 +138,9 @@ class Gathering:
         was_copy = base.form == "copy" if base else mirror.path not in self.snapshot.checkout.tracked_links
         if ancestor is None or was_copy or mirror.path in self.snapshot.memory.untidy:
             return ancestor
-        kept = share_in_common(ancestor, saved) * min(1, len(split_lines(saved)) / max(1, len(split_lines(ancestor))))
-        reworded = len(split_lines(ancestor)) == len(split_lines(saved)) <= 2
-        return ancestor if kept >= SAME_TEXT_SHARE / 2 or reworded else None
+        old, new = (line_keys(without_headings(each)) for each in (ancestor, saved))
+        reworded = len(old) == len(new) and similarity(without_headings(ancestor), without_headings(saved)) >= SAME_TEXT
+        return ancestor if len(old & new) >= KEPT_SHARE * len(old) or reworded else None
 
     def _from_history(self, mirror: Mirror, saved: str) -> str | None:
         def shared(path: str, text: str) -> str:

@@ -10,8 +10,9 @@ from rulekeep.model.index import without_index
 from rulekeep.model.loading import imported_paths, with_imports
 from rulekeep.model.memory import Base
 from rulekeep.model.snapshot import Snapshot
-from rulekeep.model.wording import SIGNPOST_LINES, is_own_title, pointer_lines
+from rulekeep.model.wording import SIGNPOST_LINES, is_own_title, only_points, pointer_lines
 from rulekeep.sync.group import Group, Member
+from rulekeep.sync.stubs import MARK
 from rulekeep.text.lines import join_lines, line_keys, split_lines, trimmed
 from rulekeep.text.links import converted_back, rebase, relative_path
 from rulekeep.text.marks import generator_notice
@@ -84,7 +85,8 @@ def without_signpost(snapshot: Snapshot, group: Group, path: str, text: str) -> 
         pointers = pointer_lines(text, posixpath.dirname(path), other)
         leads_back = (pointers and path in with_imports(snapshot, [other])) or pointer_lines(target, "", path)
         if pointers and target.strip() and not leads_back and not set(pointers) & set(split_lines(target)):
-            rest = (line for line in split_lines(text) if line not in pointers and not is_own_title(line, path))
+            dropped = list(filter(only_points, pointers))
+            rest = (line for line in split_lines(text) if line not in dropped and not is_own_title(line, path))
             return trimmed(join_lines(rest))
     return None
 
@@ -110,10 +112,12 @@ def _classify(snapshot: Snapshot, group: Group, member: Member) -> Mirror:
         if snapshot.target(real) is None:
             return found("left", why_left=f"is a link to {entry.target}, which does not exist")
     text = _without_link_text(snapshot, group, member, document(snapshot, member.path))
-    if not text.strip():
-        return found("empty")
     if member.client.import_prefix and _imports_source(snapshot, group, real, text):
         return found("importer", text)
+    if MARK in text:  # a stub that lost its import
+        text = trimmed(join_lines(line for line in split_lines(text) if not line.startswith(MARK)))
+    if not text.strip():
+        return found("empty")
     if claim := generator_notice(text):
         return found("left", why_left=f"belongs to a generator, so it is left alone. It says: {claim}")
     if snapshot.is_ignored(real) != snapshot.is_ignored(group.source):

@@ -78,7 +78,8 @@ def _plan_repo(snapshot: Snapshot, options: SyncOptions) -> Plan:
         run.add(plan_nested(run.snapshot, options, paths, claude_md_is_new=claude_md_is_new))
         run.add(plan_rules(run.snapshot, options, group.source))
         run.add(_plan_skills(run.snapshot, options))
-    if not root.problems:
+    halted = (each.paths[0] for plan in run.plans for each in plan.problems if each.kind == "halt")
+    if not root.problems and not any(path.startswith(CLAUDE_RULES) for path in halted):
         run.add(_plan_index(run.snapshot, group, options))
     return chain(run.plans)
 
@@ -92,7 +93,7 @@ def _plan_settings(snapshot: Snapshot, options: SyncOptions) -> Plan:
         values["clients"] = options.clients if set(options.clients) - {"claude", "codex"} else ()
     if options.apart:
         values["keep_apart"] = tuple(dict.fromkeys((*snapshot.settings.keep_apart, *options.apart)))
-    return snapshot.change_settings("remembers this choice", **values) if values else Plan()
+    return snapshot.change_settings("your choices", **values) if values else Plan()
 
 
 def _plan_skills(snapshot: Snapshot, options: SyncOptions) -> Plan:

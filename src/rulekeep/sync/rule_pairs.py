@@ -13,7 +13,7 @@ from rulekeep.sync.conflicts import SAME_DOCUMENT_SHARE, are_different_documents
 from rulekeep.sync.rule_folders import HUB, RuleFolder, is_private, remembered_in
 from rulekeep.sync.rule_text import body_for
 from rulekeep.sync.scopes import are_alike, scope_of, written_scope
-from rulekeep.text.lines import line_keys, share_in_common
+from rulekeep.text.lines import line_keys, share_in_common, without_headings
 from rulekeep.text.links import find_links, replace_targets
 
 SAME_RULE_SHARE = 0.6
@@ -117,7 +117,7 @@ def base_for(hub: Rule, rule: Rule, text: str) -> Base:
 
 
 def _is_same_rule(snapshot: Snapshot, rule: Rule, hub: Rule) -> bool:
-    if share_in_common(_without_targets(rule.body), _without_targets(hub.body)) >= SAME_DOCUMENT_SHARE:
+    if share_in_common(*(without_headings(_without_targets(each.body)) for each in (rule, hub))) >= SAME_DOCUMENT_SHARE:
         return True
     return are_alike(scope_of(rule, snapshot), scope_of(hub, snapshot)) and not are_different_documents(
         rule.body, hub.body

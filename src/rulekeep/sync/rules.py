@@ -61,7 +61,7 @@ def _plan_vanished_folders(
         folders = [each for each in folders if folder not in (HUB, each)]
         if options.prefer and (folder.path + "/").startswith(options.prefer + "/"):
             exclude = (*snapshot.settings.exclude, f"/{folder.path}/")
-            plan = chain([plan, forget, snapshot.after(plan).change_settings("remembers this choice", exclude=exclude)])
+            plan = chain([plan, forget, snapshot.after(plan).change_settings("your choices", exclude=exclude)])
         else:
             plan = plan.then(rules_folder_is_gone(folder.path))
     return plan, folders

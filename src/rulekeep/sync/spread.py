@@ -116,6 +116,9 @@ def _tidy_stub(mirror: Mirror, gathered: Gathering) -> Plan:
     has_own_text = any(line.strip() and line[0] not in "@<" for line in stays.splitlines())
     if _converts(gathered) and base.form == "stub" and form != "stub" and not has_own_text:
         return _give(replace(mirror, base=None, kind="empty"), form, replace(gathered, bases={}))
+    if _converts(gathered) and form != "stub" and not base.taken:
+        said = notice(mirror.path, "has text of its own, so it stays an import.")
+        return said.then(snapshot.remember(mirror.path, base))
     if not base.taken:
         return snapshot.remember(mirror.path, base)
     if waiting := postponed(snapshot, mirror.real, gathered.options):

@@ -12,7 +12,7 @@ from rulekeep.text.links import find_imports, relative_path
 from rulekeep.text.markdown import outline
 from rulekeep.text.marks import marked_blocks
 
-MARK = "<!-- rulekeep:"
+MARK = "<!-- rulekeep: text added here"
 
 
 class Parts(NamedTuple):
@@ -27,7 +27,7 @@ def import_line(client: Client, path: str, source: str) -> str:
 
 def stub_text(client: Client, path: str, source: str, own_text: str = "") -> str:
     name = posixpath.basename(source)
-    comment = f"{MARK} text added here moves to {name}, unless it is under a heading that names {client.title}. -->"
+    comment = f"{MARK} moves to {name}, unless it is under a heading that names {client.title}. -->"
     return paragraphs(import_line(client, path, source), comment, own_text)
 
 

@@ -94,6 +94,10 @@ def line_keys(text: str) -> set[str]:
     return {line_key(line) for line in split_lines(text) if says_something(line)}
 
 
+def without_headings(text: str) -> str:
+    return join_lines(line for line in split_lines(text) if not line.startswith("#"))
+
+
 def share_in_common(one: str, other: str) -> float:
     """The share of the shorter text's lines that the other text has too."""
     ours, theirs = line_keys(one), line_keys(other)

@@ -8,10 +8,13 @@ from rulekeep.text.lines import join_lines, scan_fences, split_lines
 _OPENS = {"begin", "start"}
 _CLOSES = {"end", "stop"}
 _NAME_WORDS = 2
-_GENERATED = re.compile(
-    r"(?i)(?:auto-?generated|automatically generated|(?:file (?:is|was) |^\W*)generated (?:by|from|with|file)"
-    r"|do not (?:edit|modify) (?:this file|directly|manually|by hand))|@generated|^\W*source: \.ruler/"
+_GENERATED = (
+    r"(?:auto-?|automatically )generated|generated (?:by|from|with|file)|@generated|source: \.ruler/"
+    r"|do not (?:edit|modify)(?: (?:this file|directly|manually|by hand)|\s*+(?:[.:!-]|$))"
 )
+_THIS_FILE = r"this (?:file|document) (?:is|was|has been) (?:managed by|(?:auto-?|automatically )?generated)"
+# Outside a comment the claim must open the line: "the client is auto-generated" is about something else.
+_OPENING_CLAIM = r"\W*+(?:do not edit\s*+(?:[.:!-]|this file|$)|(?:auto-?)?generated (?:by|file))"
 _GENERATED_HEADER_LINES = 5
 
 
@@ -67,10 +70,11 @@ def generator_notice(text: str) -> str:
     lines = split_lines(text)
     marked = marked_blocks(lines) if "<!--" in text else []
     head = [(number, line) for number, line in enumerate(lines) if line.strip()][:_GENERATED_HEADER_LINES]
-    for position, (number, line) in enumerate(head):
-        if any(block.start <= number < block.end for block in marked):
+    for number, line in head:
+        if any(block.start <= number < block.end for block in marked) or line.startswith(("- ", "* ")):
             continue
-        is_remark = line.lstrip().startswith(("<!--", ">", "//")) or (position == 0 and not line.startswith("- "))
-        if (is_remark or line.lower().lstrip("*_# ").startswith("this file")) and _GENERATED.search(line[:300]):
+        words = line[:300].lower().strip()
+        in_comment = words.startswith("<!--") and re.search(_GENERATED, words)
+        if in_comment or re.search(_THIS_FILE, words) or re.match(_OPENING_CLAIM, words):
             return line.strip()
     return ""

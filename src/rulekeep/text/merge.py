@@ -1,5 +1,6 @@
 """Three-way merge, line by line. Conflicts are values; no marker is ever written."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -37,6 +38,9 @@ def merge3(ancestor: str, ours: str, theirs: str, *, ours_win: bool = False) -> 
     base = split_lines(ancestor)
     mine, other = _edits(base, split_lines(ours)), _edits(base, split_lines(theirs))
     we_added = set(split_lines(ours)) - set(base)
+    followers = _following_moves(base, mine, other, split_lines(theirs)) | _following_moves(
+        base, other, mine, split_lines(ours)
+    )
     merged: list[str] = []
     clashes: list[Clash] = []
     for at in range(len(base) + 1):
@@ -56,7 +60,8 @@ def merge3(ancestor: str, ours: str, theirs: str, *, ours_win: bool = False) -> 
             clashes.append(Clash(line, left, right))
             kept = [left] if ours_win else [left, right]
         merged += (each for each in kept if each is not None)
-    return Merge(join_lines(merged), clashes)
+    merged = [each for line in merged for each in (line, *followers.pop(line, ()))]
+    return Merge(join_lines([*merged, *(line for lines in followers.values() for line in lines)]), clashes)
 
 
 def _edits(base: list[str], side: list[str]) -> _Edits:
@@ -97,9 +102,14 @@ def _both_additions(ours: Sequence[str], theirs: Sequence[str], we_added: set[st
     spoken = [line for line in theirs if says_something(line)]
     if not theirs or ours == theirs:
         return list(ours)
+    if spoken and we_added.issuperset(spoken) and (set(spoken).isdisjoint(ours) or not _structure(theirs)):
+        return list(ours)
+    our_first = next(filter(says_something, ours), "")
+    if our_first.startswith("#") and spoken and not _structure(theirs) and set(spoken).isdisjoint(ours):
+        return [*theirs, *ours]  # their lines belong to the section above, not to our new one
+    if _are_separate_blocks(ours, theirs):
+        return [*ours, *theirs]
     if set(spoken).isdisjoint(ours):
-        if spoken and we_added.issuperset(spoken):
-            return list(ours)
         return [*ours, *(line for line in theirs if not (line in we_added and _is_list_item(line)))]
     merged: list[str] = []
     done = 0
@@ -110,6 +120,36 @@ def _both_additions(ours: Sequence[str], theirs: Sequence[str], we_added: set[st
         ]
         done = hunk.end
     return [*merged, *ours[done:]]
+
+
+def _structure(lines: Sequence[str]) -> list[str]:
+    return [line for line in lines if line.lstrip().startswith(("#", "```", "~~~"))]
+
+
+def _are_separate_blocks(ours: Sequence[str], theirs: Sequence[str]) -> bool:
+    """Two new sections, or two code blocks, are not one because they share a line."""
+    structure = _structure(theirs)
+    if not structure or set(ours) >= set(theirs) or (ours and set(theirs) >= set(ours)):
+        return False
+    return structure[0] not in ours or any(not line.startswith("#") for line in structure)
+
+
+def _following_moves(base: list[str], edits: _Edits, other: _Edits, other_lines: list[str]) -> dict[str, list[str]]:
+    """Take out the additions below a line that the other side moved. Returns them by that line."""
+    counts, in_base = Counter(other_lines), Counter(base)
+    followers = {}
+    for at in list(edits.inserted):
+        above = base[at - 1] if at else ""
+        opens_section = any(line.startswith("#") for line in edits.inserted[at])
+        moved = at - 1 in other.changed and at - 1 not in edits.changed and counts[above] == in_base[above] == 1
+        if (
+            moved
+            and says_something(above)
+            and not opens_section
+            and counts.keys().isdisjoint(filter(None, edits.inserted[at]))
+        ):
+            followers[above] = edits.inserted.pop(at)
+    return followers
 
 
 def _is_list_item(line: str) -> bool:

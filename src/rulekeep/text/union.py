@@ -23,11 +23,14 @@ class _Piece(NamedTuple):
     lines: list[str]
 
 
-def union(ours: str, theirs: str, elsewhere: Collection[str] = ()) -> Union:
-    """`elsewhere` are line keys that live in other files; a block made only of those is not added."""
+def union(ours: str, theirs: str, elsewhere: Collection[str] = (), *, titled: bool = True) -> Union:
+    """`elsewhere` are line keys that live in other files; a block made only of those is not added.
+
+    Unless `titled`, theirs is a fragment, and its first heading is a section like any other.
+    """
     if not ours.strip() or not theirs.strip():
         return Union(ours if ours.strip() else theirs, [])
-    return _Merger(ours, theirs, elsewhere).merged()
+    return _Merger(ours, theirs, elsewhere).merged(titled)
 
 
 def title_of(root: Section) -> Section | None:
@@ -56,8 +59,10 @@ class _Merger:
         self.sections_at: dict[int, list[tuple[int, list[_Piece]]]] = defaultdict(list)
         self.near_duplicates: list[tuple[str, str]] = []
 
-    def merged(self) -> Union:
+    def merged(self, titled: bool) -> Union:
         their_title = title_of(self.their_root)
+        if their_title and not titled and their_title.title != self.our_top.title:
+            their_title = None
         opening = list(self.their_root.blocks)
         if opening and opening[0].kind == "header" and not self.ours[0].startswith("---"):
             self.blocks_at[0].append(self._piece(opening.pop(0)))
