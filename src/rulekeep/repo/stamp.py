@@ -78,9 +78,13 @@ def verify(stamp: Stamp, root: str, *, thorough: bool) -> Stamp | None:
     """
     now = time.time_ns()
     inputs = []
+    untouched = set()
     for path, signed, content in stamp.inputs:
-        current = signature(path, now)
-        if (current is None or current != signed) and current_fingerprint(path, content) != content:
+        # Nothing has appeared in a folder whose own signature holds. Folders come before what is in them.
+        current = ABSENT if signed == ABSENT and path.rpartition(os.sep)[0] in untouched else signature(path, now)
+        if current is not None and current == signed:
+            untouched.add(path)
+        elif current_fingerprint(path, content) != content:
             return None
         inputs.append((path, current, content))
     index_path, index_signed = stamp.git_index

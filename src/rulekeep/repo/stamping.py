@@ -34,7 +34,7 @@ def make_stamp(
     if reshaped:
         _add_new_names(listings, before, after)
     contents |= {folder: listing_fingerprint(names, top=not folder) for folder, names in listings.items()}
-    inputs = {os.path.join(root, path): content for path, content in contents.items()}
+    inputs = {os.path.normpath(os.path.join(root, path)): content for path, content in sorted(contents.items())}
     index = os.path.join(checkout.git_dir, "index")
     outside = [*reading.outside_inputs, os.path.join(checkout.common_dir, "config"), *also]
     if any(isinstance(entry, File) and after.is_ignored(path) for path, entry in after.entries.items()):

@@ -70,7 +70,7 @@ def apply(plan: Plan, occasion: Occasion, memories: Mapping[str, Memory], last_c
         for step in entry.steps:
             place = step.change.path
             stage(step, step.old_mode or modes.get((step.change.root, step.change.path)))
-        write_private(_staged_marker(entry), b"")
+        write_private(_staged_marker(entry), b"", durable=False)
         # After the last flush, which can take seconds. A commit must not catch swaps that are then rolled back.
         last_check()
         _expect_rewritten_files(entry)

@@ -1,6 +1,7 @@
 """Where the user's settings, state and library live: the platform's usual folders, or all under RULEKEEP_HOME."""
 
 import os
+from functools import cache
 from hashlib import blake2b
 
 _APP = "rulekeep"
@@ -29,10 +30,15 @@ def state_file(kind: str, root: str) -> str:
 
 def _under_home(name: str) -> str:
     home = os.environ.get("RULEKEEP_HOME")
-    return os.path.normpath(os.path.join(os.path.realpath(os.path.expanduser(home)), name)) if home else ""
+    return _real(os.path.abspath(os.path.join(os.path.expanduser(home), name))) if home else ""
+
+
+@cache  # a sweep asks several times for each repo
+def _real(path: str) -> str:
+    return os.path.realpath(path)
 
 
 def _platform_folder(kind: str) -> str:
     import platformdirs
 
-    return os.path.realpath(str(getattr(platformdirs, kind)(_APP, appauthor=False)))
+    return _real(str(getattr(platformdirs, kind)(_APP, appauthor=False)))

@@ -19,6 +19,8 @@ def held_lines(entry: File | Link | None) -> set[str]:
 
 
 def in_safe_order(changes: Sequence[Change]) -> list[Change]:
+    if len(changes) < 2:
+        return list(changes)
     lines_of = cache(held_lines)  # one edit to a shared skill is the same change in many repos
     lines = [(lines_of(change.before), lines_of(change.after)) for change in changes]
     # New files, then files that only gain, then those that give up text. A line that was adjusted as it moved (a

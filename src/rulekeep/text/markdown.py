@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Literal
 
 from rulekeep.text.header import split_header
@@ -72,6 +72,11 @@ class Section:
 
 def parse_blocks(text: str) -> list[Block]:
     """The top-level blocks in order. Every line that is not blank lies in exactly one."""
+    return list(_parsed(text))
+
+
+@lru_cache(maxsize=4)  # a stub's save is joined to one source twice: its old text and its new
+def _parsed(text: str) -> tuple[Block, ...]:
     lines = split_lines(text)
     header_end = len(split_lines(split_header(text).header))
     opaque = [Block("header", 0, header_end)] if header_end else []
@@ -91,7 +96,7 @@ def parse_blocks(text: str) -> list[Block]:
             starts[start] = Block("heading", start, end, int(token.tag[1]), " ".join(tokens[at + 1].content.split()))
         elif token.type in _KINDS and token.level == 0:
             starts[start] = Block(_KINDS[token.type], start, end)
-    return list(_covering(lines, starts))
+    return tuple(_covering(lines, starts))
 
 
 def outline(text: str) -> Section:

@@ -6,7 +6,8 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from rulekeep.text.lines import join_lines, line_key, says_something, split_lines
-from rulekeep.text.markdown import Block, Section, heading_at_level, outline
+from rulekeep.text.markdown import Block, Section, heading_at_level, outline, parse_blocks
+from rulekeep.text.marks import marked_blocks
 
 NEAR_DUPLICATE = 0.5  # the share of words in common
 _COMPARED_PAIRS = 250_000
@@ -30,13 +31,28 @@ def union(ours: str, theirs: str, elsewhere: Collection[str] = (), *, titled: bo
     """
     if not ours.strip() or not theirs.strip():
         return Union(ours if ours.strip() else theirs, [])
-    return _Merger(ours, theirs, elsewhere).merged(titled)
+    opening, rest = _opening_and_rest(ours, theirs)
+    joined = _Merger(opening, theirs, elsewhere).merged(titled)
+    return joined._replace(text=joined.text + rest)
 
 
 def title_of(root: Section) -> Section | None:
     """The one top-level heading that opens a document and spans all of it."""
     opens = all(block.kind in ("header", "html", "marked") for block in root.blocks)
     return root.children[0] if opens and len(root.children) == 1 and root.children[0].level == 1 else None
+
+
+def _opening_and_rest(ours: str, theirs: str) -> tuple[str, str]:
+    """New text with no heading lands above our first section, so the rest need not be parsed. A save waits for this."""
+    their_lines, lines = split_lines(theirs), split_lines(ours)
+    if any(line.lstrip().startswith(("#", "==", "--", "<!--")) for line in their_lines):
+        return ours, ""
+    marked = {at for block in marked_blocks(lines) for at in range(block.start, block.end)} if "<!--" in ours else set()
+    cut = next((at + 1 for at, line in enumerate(lines) if line.startswith("## ") and at not in marked), 0)
+    opening, rest = join_lines(lines[:cut]), join_lines(lines[cut:])
+    if not cut or not set(map(line_key, lines[cut:])).isdisjoint(filter(None, map(line_key, their_lines))):
+        return ours, ""
+    return (opening, rest) if parse_blocks(opening)[-1].kind == "heading" else (ours, "")
 
 
 class _Merger:
