@@ -2,10 +2,11 @@
 
 import posixpath
 import re
+from itertools import islice
 
 from rulekeep.clients.description import Client
 from rulekeep.clients.known import CLIENTS
-from rulekeep.text.lines import line_keys, scan_fences, split_lines
+from rulekeep.text.lines import says_something, scan_fences, split_lines
 from rulekeep.text.links import find_links, locate
 
 SIGNPOST_LINES = 8
@@ -36,7 +37,7 @@ def pointer_lines(text: str, folder: str, target: str) -> list[str]:
     name = posixpath.basename(target)
     if name not in text:
         return []
-    short = len(line_keys(text)) <= SIGNPOST_LINES
+    short = is_short(text)
     mention = re.compile(rf"(?<![\w/.-])(?:\.\.?/|/|\.claude/|\.github/)*{re.escape(name)}(?![\w/])")
     found, heading, previous = [], "", ""
     for line, fenced in scan_fences(split_lines(text)):
@@ -53,6 +54,12 @@ def pointer_lines(text: str, folder: str, target: str) -> list[str]:
                 found.append(line)
         previous = "" if line.startswith("#") else line
     return found
+
+
+def is_short(text: str) -> bool:
+    """Few enough lines to be a signpost."""
+    spoken = filter(says_something, split_lines(text))
+    return next(islice(spoken, SIGNPOST_LINES, None), None) is None
 
 
 def only_points(line: str) -> bool:

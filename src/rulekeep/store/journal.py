@@ -11,7 +11,7 @@ import time
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from rulekeep.errors import InputError
@@ -84,7 +84,7 @@ def begin(entry: Entry) -> None:
             [change.root, change.path, _to_json(change.before), _to_json(change.after), change.reason, *rest]
             for change, rest in ((step.change, step[1:]) for step in entry.steps)
         ],
-        "bases": [[*each[:2], *(base and base_to_json(base) for base in each[2:])] for each in entry.bases],
+        "bases": [[*each[:2], *(base and _base_for_journal(base) for base in each[2:])] for each in entry.bases],
     }
     lines = (json.dumps({"version": VERSION} | vars(entry.summary)), json.dumps(body), "")
     write_private(_path(entry.summary.name, pending=True), "\n".join(lines).encode())
@@ -159,6 +159,11 @@ def _summary(stored: dict[str, Any], path: str) -> Summary:
     check_version(max(1, stored.pop("version")), path, VERSION)
     stored.update(roots=tuple(stored["roots"]), files=tuple(stored["files"]))
     return Summary(**stored)
+
+
+def _base_for_journal(base: Base) -> dict[str, Any]:
+    """Without its earlier versions, which would make each entry many times the size of its change."""
+    return base_to_json(replace(base, earlier=()))
 
 
 def _to_json(entry: File | Link | None) -> Mapping[str, object] | None:

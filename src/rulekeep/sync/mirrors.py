@@ -10,7 +10,7 @@ from rulekeep.model.index import without_index
 from rulekeep.model.loading import imported_paths, with_imports
 from rulekeep.model.memory import Base
 from rulekeep.model.snapshot import Snapshot
-from rulekeep.model.wording import SIGNPOST_LINES, is_own_title, only_points, pointer_lines
+from rulekeep.model.wording import is_own_title, is_short, only_points, pointer_lines
 from rulekeep.sync.group import Group, Member
 from rulekeep.sync.stubs import MARK
 from rulekeep.text.lines import join_lines, line_keys, split_lines, trimmed
@@ -78,13 +78,15 @@ def as_source_text(snapshot: Snapshot, group: Group, mirror: Mirror, text: str, 
 
 def without_signpost(snapshot: Snapshot, group: Group, path: str, text: str) -> str | None:
     """If the text is a few lines that point to a longer file of the group: whatever else it says."""
-    if len(line_keys(text)) > SIGNPOST_LINES:
+    if not is_short(text):
         return None
     for other in sorted(group.paths(snapshot) - {path}):
         target = snapshot.text(other) or ""
         pointers = pointer_lines(text, posixpath.dirname(path), other)
-        leads_back = (pointers and path in with_imports(snapshot, [other])) or pointer_lines(target, "", path)
-        if pointers and target.strip() and not leads_back and not set(pointers) & set(split_lines(target)):
+        if not pointers:
+            continue
+        leads_back = path in with_imports(snapshot, [other]) or pointer_lines(target, "", path)
+        if target.strip() and not leads_back and not set(pointers) & set(split_lines(target)):
             dropped = list(filter(only_points, pointers))
             rest = (line for line in split_lines(text) if line not in dropped and not is_own_title(line, path))
             return trimmed(join_lines(rest))
