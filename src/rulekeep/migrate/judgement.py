@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from rulekeep.migrate.evidence import Evidence
-from rulekeep.migrate.mentions import MentionFinder
+from rulekeep.migrate.mentions import MentionFinder, share_within, weigh
 from rulekeep.migrate.parts import Part
 from rulekeep.migrate.roles import (
     ESSENTIAL_TOKENS,
@@ -46,6 +46,9 @@ NEARLY_ESSENTIAL = -2.2  # a special case of commands or ground rules
 COMMANDS = -0.8  # twice if it is mostly commands
 SIGNPOSTS = -1.2  # it tells of other instructions, which are not found without it; twice for a skill
 REMINDER = -1.0
+CORROBORATED = 0.8  # the heading suggests a scope, and the first sentences name a path in it
+STEP_BY_STEP = 2.4  # it is little but a long list of numbered steps
+LONG_PROCEDURE = 5
 PRESCRIPTIVE = 0.4  # for a rule
 UNASKED = -1.2  # for reference: it gives rules, which an agent would not know to look up
 EXAMPLES = 1.4  # for reference: it is mostly code blocks and tables
@@ -173,9 +176,11 @@ def _verdict(evidence: Evidence, above: _Above) -> Verdict:
     is_command_detail = is_special_case and evidence.is_mostly_commands
     if scope and not is_command_detail and _is_for_the_files(evidence, scope):
         readiness = BY_BASIS[scope.basis] + bias + PRESCRIPTIVE * is_rule_like(evidence)
+        readiness += CORROBORATED * _is_corroborated(evidence, scope)
         return Verdict(part, "rule", scope.reason, readiness, scope)
     scope = scope or code_scope(evidence)
     if is_how_to(evidence):
+        bias += STEP_BY_STEP * (sum(block.kind == "step" for block in part.blocks) >= LONG_PROCEDURE)
         return Verdict(part, "skill", "it is a procedure", PROCEDURE + bias, scope, is_procedure=True)
     bias += EXAMPLES * evidence.is_mostly_examples + SIGNPOSTS * evidence.is_signpost + UNASKED * is_rule_like(evidence)
     kind = "a reference of commands" if evidence.is_mostly_commands else "reference material"
@@ -192,6 +197,13 @@ def _scope_of(evidence: Evidence, above: _Above) -> Scope | None:
     if is_layout(evidence) and (len(scope.globs) > 1 or scope.is_declared):
         return code_scope(evidence)
     return (code_scope(evidence) or scope) if is_code_style(evidence) and not scope.is_declared else scope
+
+
+def _is_corroborated(evidence: Evidence, scope: Scope) -> bool:
+    paths = [each for each in evidence.in_opening if each.is_path]
+    if scope.basis != Basis.SUGGESTED or not scope.is_in_heading or not paths:
+        return False
+    return share_within(weigh(paths, evidence.tree), scope.globs, evidence.tree) >= MIXED
 
 
 def _is_for_the_files(evidence: Evidence, scope: Scope) -> bool:

@@ -125,7 +125,9 @@ def _kind_in_heading(evidence: Evidence, within: Sequence[str]) -> Scope | None:
             if needs_proof and share < CONTRADICTED and not is_named_there:
                 continue
         if globs:
-            return Scope(tuple(globs), kind.name, Basis.SUGGESTED, f"its heading is about {kind.name}")
+            return Scope(
+                tuple(globs), kind.name, Basis.SUGGESTED, f"its heading is about {kind.name}", is_in_heading=True
+            )
     return None
 
 
@@ -146,7 +148,8 @@ def _folder_in_heading(evidence: Evidence) -> Scope | None:
     if languages and (all(map(is_generic, others)) or language_folder(languages[0], evidence.tree)):
         return None
     globs = [Glob(place) for place in named_folders(evidence)]
-    return _scope(_widened(globs, evidence), evidence, Basis.SUGGESTED, "its heading points to")
+    scope = _scope(_widened(globs, evidence), evidence, Basis.SUGGESTED, "its heading points to")
+    return scope and scope._replace(is_in_heading=True)
 
 
 def _language_in_heading(evidence: Evidence) -> Scope | None:
