@@ -14,7 +14,7 @@ from rulekeep.model.loading import Size, claude_memory
 from rulekeep.model.nested import is_own_folder
 from rulekeep.model.snapshot import Snapshot, parents
 from rulekeep.repo.stamp import NESTED_SUFFIXES
-from rulekeep.store.stamps import unchanged_summary
+from rulekeep.store.stamps import load_stamp, unchanged_summary
 
 _STAMP_KIND = "service"
 OVERSIZED = "oversized"
@@ -83,6 +83,12 @@ def stamped_condition(root: str) -> Condition | None:
         return raw._replace(size=Size(*raw.size), budget=Size(*raw.budget), troubles=troubles)
     except TypeError:
         return None
+
+
+def was_in_step(root: str) -> bool:
+    """Whether the last run left no trouble and no drift, whatever has changed since."""
+    stamp = load_stamp(root, _STAMP_KIND)
+    return stamp is not None and stamp.summary.get("troubles") == stamp.summary.get("drift") == []
 
 
 def _foreign_paths(snapshot: Snapshot) -> set[str]:

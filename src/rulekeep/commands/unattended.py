@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from rulekeep.clients.known import ROOT_FILES
-from rulekeep.commands.condition import Condition, condition_after, stamp_condition
+from rulekeep.commands.condition import Condition, condition_after, stamp_condition, was_in_step
 from rulekeep.commands.sync import SyncReport, synced, synced_draft
 from rulekeep.commands.transaction import Draft, Outcome, transact
 from rulekeep.errors import InputError
@@ -55,7 +55,8 @@ def spread(root: str, quiet_seconds: float, check: Check) -> tuple[Outcome[SyncR
         return replace(synced_draft(reading, plan, options, read_at), last_check=last_check)
 
     outcome = transact(Occasion("service", root, routine=True), draft, wait_seconds=LOCK_WAIT_SECONDS)
-    condition = condition_after(_with_the_rest(outcome) if options.root_only else outcome)
+    # Only root files have changed, so the rest is in step if it was. Planning it would hold up the next save.
+    condition = condition_after(_with_the_rest(outcome) if options.root_only and not was_in_step(root) else outcome)
     # What could not be tidied when its time came waits for the next change, not for a timer.
     condition = condition._replace(untidy=[path for path in condition.untidy if path not in options.tidy])
     stamp_condition(outcome.report, condition)

@@ -13,17 +13,22 @@ from rulekeep.store.private import write_private
 
 def unchanged_summary(root: str, kind: str = "sync", *, thorough: bool = False) -> Mapping[str, Any] | None:
     """What the last run of this kind had to say, if no input has changed since. Else None."""
-    try:
-        with open(state_file(f"stamps/{kind}", root), "rb") as file:
-            stamp = stamp_from_bytes(file.read())
-    except OSError:
-        return None
+    stamp = load_stamp(root, kind)
     verified = stamp and not _has_unfinished_run(root) and verify(stamp, root, thorough=thorough)
     if not verified:
         return None
     if verified != stamp:
         save_stamp(root, verified, kind)
     return verified.summary
+
+
+def load_stamp(root: str, kind: str) -> Stamp | None:
+    """Whether or not it still holds."""
+    try:
+        with open(state_file(f"stamps/{kind}", root), "rb") as file:
+            return stamp_from_bytes(file.read())
+    except OSError:
+        return None
 
 
 def save_stamp(root: str, stamp: Stamp | None, kind: str = "sync") -> None:
