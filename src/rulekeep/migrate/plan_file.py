@@ -23,8 +23,8 @@ _GUIDE = """\
 # Text always moves word for word, and hard rules stay behind when the rest goes to a skill.
 # Leave `fingerprint` and each `id` (file and line) as they are. `heading` is only there to be read.
 """
-_SECTION_KEYS = {"id": str, "heading": str, "to": str, "name": str, "paths": list, "description": str}
-_TOP_KEYS = {"folder": str, "fingerprint": str, "section": list}
+_SECTION_KEYS: dict[str, type] = {"id": str, "heading": str, "to": str, "name": str, "paths": list, "description": str}
+_TOP_KEYS: dict[str, type] = {"folder": str, "fingerprint": str, "section": list}
 _NOT_IN_A_COMMENT = re.compile(r"[\x00-\x1f\x7f]")
 
 
