@@ -96,3 +96,32 @@ def test_on_a_terminal_it_offers_to_merge(repos, library, monkeypatch):
     assert library.files() == {}
     repos[0].run("skills", "scan", stdin="y\n")
     assert library.exists("ship/SKILL.md")
+
+
+def test_a_changed_line_does_not_double_its_paragraph_table_or_code_block(repos, library, skill_text):
+    body = (
+        "# Ship\n\nA release goes out on Tuesdays,\nafter the smoke tests have passed,\nand never on a Friday.\n\n"
+        "| Stage | Host |\n|---|---|\n| test | one |\n| live | two |\n\n"
+        "1. Build it:\n   ```sh\n   make clean\n   make all\n   ```\n2. Tag it.\n"
+    )
+    for each in repos:
+        each.write(SKILL, skill_text(body=body))
+    repos[0].edit(SKILL, "smoke tests", "nightly tests")
+    repos[0].edit(SKILL, "   make all\n", "   make all\n   make sign\n")
+    repos[1].edit(SKILL, "| live | two |", "| live | three |")
+    repos[1].edit(SKILL, "   make clean\n", "   make deps\n   make clean\n")
+    repos[2].edit(SKILL, "and never", "\nand never")
+    typed = {line for each in repos for line in each.read(SKILL).splitlines()}
+    shown = repos[0].run("skills", "scan", "--merge", "ship").out
+    merged = [line for line in library.read("ship/SKILL.md").splitlines() if line not in ("", "---")]
+    assert sorted(merged) == sorted(typed - {"", "---"})
+    assert "   make deps\n   make clean\n   make all\n   make sign\n   ```\n" in library.read("ship/SKILL.md")
+    assert "nightly tests" in shown and "three" in shown
+
+
+def test_code_blocks_in_two_languages_stay_two_blocks(repos, library, skill_text):
+    blocks = ("```sh\ncd app\nmake\n```\n", "```\ncd app\nnmake\n```\n")
+    for each, block in zip(repos, (*blocks, blocks[0]), strict=True):
+        each.write(SKILL, skill_text(body=f"Build it.\n\n{block}"))
+    repos[0].run("skills", "scan", "--merge", "ship")
+    assert all(block in library.read("ship/SKILL.md") for block in blocks)

@@ -7,6 +7,7 @@ from rulekeep.model.entries import File, file_like
 from rulekeep.model.skills import SKILL_FILE
 from rulekeep.model.snapshot import parents
 from rulekeep.skills.merge import other_name
+from rulekeep.skills.twins import even_out_twins
 from rulekeep.skills.version import Item, Version, is_executable
 from rulekeep.text.header import header_entries, split_header, with_entries
 from rulekeep.text.lines import split_lines
@@ -64,8 +65,9 @@ def _united_text(path: str, ours: str, theirs: str, to_review: list[str]) -> str
     (header, body), (other_header, other_body) = split_header(ours), split_header(theirs)
     joined = _fuller(body, other_body)
     if joined is None:
+        body, other_body, variants = even_out_twins(body, other_body)
         joined, near_duplicates = union(body, other_body)
-        to_review += (f"{path} has both {one!r} and {other!r}" for one, other in near_duplicates)
+        to_review += (f"{path} has both {one!r} and {other!r}" for one, other in (*variants, *near_duplicates))
     return _united_header(path, header, other_header, to_review) + joined
 
 
