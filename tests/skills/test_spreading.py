@@ -217,3 +217,24 @@ def test_keep_both_keeps_two_binaries_and_an_edited_file_that_was_deleted(app, o
     other.run("skills", "sync", code=1)
     other.run("resolve", "--keep-both")
     assert {PICTURE, PICTURE * 2, b"set -e\necho go\necho more\n"} <= set(app.files().values())
+
+
+def test_one_header_key_added_in_two_repos_is_a_conflict(app, other):
+    app.edit(SKILL, "name: ship\n", "name: ship\nallowed-tools:\n- Read\n")
+    other.edit(SKILL, "---\nFirst", "allowed-tools: Bash\nlicense: MIT\n---\nFirst")
+    assert "allowed-tools: Bash" in other.run("skills", "sync", code=1).out
+    other.run("resolve", "--prefer", FOLDER)
+    assert app.read(SKILL).count("allowed-tools") == 1 and "- Read" not in app.read(SKILL)
+    assert "allowed-tools: Bash\nlicense: MIT\n" in app.read(SKILL)
+
+
+def test_keep_both_keeps_the_second_value_of_a_header_key_as_a_comment(app, other):
+    app.edit(SKILL, "---\nFirst", "metadata:\n  version: 1\n---\nFirst")
+    app.run("skills", "sync")
+    for each, word, version in ((app, "Cut", "2"), (other, "Send", "3")):
+        each.edit(SKILL, "Ship a", f"{word} a")
+        each.edit(SKILL, "version: 1", f"version: {version}")
+    other.run("resolve", "--keep-both")
+    assert app.read(SKILL) == other.read(SKILL)
+    assert "\ndescription: Cut a release. Use when asked to.\n# description: Send a" in app.read(SKILL)
+    assert "\n  version: 2\n#   version: 3\n---\n" in app.read(SKILL)

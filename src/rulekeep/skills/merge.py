@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from rulekeep.model.entries import File, file_like
 from rulekeep.model.snapshot import parents
+from rulekeep.skills.header_keys import with_single_keys
 from rulekeep.skills.version import Item, Version, is_executable, is_prose, text_of
 from rulekeep.text.diff import hunks
 from rulekeep.text.lines import says_something, split_lines
@@ -77,8 +78,7 @@ def _merge_file(
             return {path: File((other if my_content == old_content else mine).data, run_bit)}, []
         ancestor, left, right = (text_of(path, each) for each in (old, mine, other))
         if ancestor is not None and left is not None and right is not None and _can_merge(path, ancestor, left, right):
-            text, clashes = merge3(ancestor, left, right, ours_win=keep == "ours")
-            found = [FileClash(path, _line(each.ours), _line(each.theirs)) for each in clashes]
+            text, found = _merge_text(path, ancestor, left, right, keep)
             return {path: File(file_like(mine, text).data, run_bit)}, found
     clash = [FileClash(path, _whole(old, mine), _whole(old, other))]
     if keep == "ours":
@@ -86,6 +86,15 @@ def _merge_file(
     if mine and other:
         return {other_name(path, lambda each: each in ours.files or each in theirs.files): other}, clash
     return {path: mine or other}, clash
+
+
+def _merge_text(path: str, ancestor: str, ours: str, theirs: str, keep: Keep) -> tuple[str, list[FileClash]]:
+    text, clashes = merge3(ancestor, ours, theirs, ours_win=keep == "ours")
+    found = [FileClash(path, _line(each.ours), _line(each.theirs)) for each in clashes]
+    if is_prose(path):
+        text, doubles = with_single_keys(text, ours, theirs, keep_both=keep == "both")
+        found += [clash for each in doubles if (clash := FileClash(path, *each)) not in found]
+    return text, found
 
 
 def _can_merge(path: str, ancestor: str, ours: str, theirs: str) -> bool:
