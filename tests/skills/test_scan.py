@@ -125,3 +125,25 @@ def test_code_blocks_in_two_languages_stay_two_blocks(repos, library, skill_text
         each.write(SKILL, skill_text(body=f"Build it.\n\n{block}"))
     repos[0].run("skills", "scan", "--merge", "ship")
     assert all(block in library.read("ship/SKILL.md") for block in blocks)
+
+
+@pytest.fixture
+def namesakes(repos, make_repo):
+    """Two more added repos, with another skill that is also called ship."""
+    made = [make_repo(name) for name in ("fleet", "port")]
+    register_repos({str(each.root): "off" for each in made})
+    for each in made:
+        each.write(SKILL, "---\nname: ship\ndescription: Track cargo vessels.\n---\nLook up the hull number.\n")
+    return made
+
+
+def test_of_two_skills_with_one_name_the_one_agreed_to_is_merged(repos, namesakes, library, monkeypatch):
+    monkeypatch.setattr("rulekeep.cli.skills_scan.is_interactive", lambda: True)
+    repos[0].run("skills", "scan", stdin="n\ny\n")
+    assert "hull" in library.read("ship/SKILL.md") and not repos[0].exists("rulekeep.lock")
+
+
+def test_of_two_skills_with_one_name_merge_takes_this_repos_and_never_guesses(namesakes, library, make_repo):
+    assert "2 different skills" in make_repo("elsewhere").run("skills", "scan", "--merge", "ship", code=2).err
+    namesakes[0].run("skills", "scan", "--merge", "ship")
+    assert "hull" in library.read("ship/SKILL.md")

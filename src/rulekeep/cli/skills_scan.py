@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from rulekeep.cli.outcome import say_diff
 from rulekeep.cli.skills_changes import show
 from rulekeep.cli.terminal import count, is_interactive, say, say_json, say_table, short_path, styled
-from rulekeep.commands.skills_scan import scan_skills, scanned_roots, unite_skills
+from rulekeep.commands.skills_scan import named_families, scan_skills, scanned_roots, unite_skills
 from rulekeep.commands.transaction import Outcome
 from rulekeep.model.patch import as_patch
 from rulekeep.model.plan import Change, Plan
@@ -18,20 +18,20 @@ def run_scan(args: argparse.Namespace) -> int:
     here = find_root()
     roots = scanned_roots(None if here == home_folder() else here)
     if args.merge:
-        return show(unite_skills(here, roots, args.merge, dry_run=args.dry_run), args)
+        return show(unite_skills(here, named_families(here, roots, args.merge), dry_run=args.dry_run), args)
     families = scan_skills(roots)
     if args.json:
         say_json({"repos": len(roots), "skills": [_as_json(each) for each in families]})
         return 0
-    chosen = []
+    chosen: dict[str, Family] = {}  # a library has room for one skill of a name
     asks = is_interactive() and not args.dry_run
     for family in families:
         _say_family(family, with_diff=args.diff)
-        if asks and _agrees(f"Make one shared skill of these, as {family.name}? [y/N] "):
-            chosen.append(family.name)
+        if asks and family.name not in chosen and _agrees(f"Make one shared skill of these, as {family.name}? [y/N] "):
+            chosen[family.name] = family
         say()
     if chosen:
-        return show(unite_skills(here, roots, chosen), args)
+        return show(unite_skills(here, list(chosen.values())), args)
     _say_offer(families, len(roots))
     return 0
 

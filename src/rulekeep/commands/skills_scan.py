@@ -30,13 +30,13 @@ def scanned_roots(here: str | None) -> list[str]:
     return sorted({*load_user_settings().repos, *filter(None, [here])})
 
 
-def scan_skills(roots: Sequence[str]) -> list[Family]:
-    return _families(Survey(), roots)
+def named_families(root: str, roots: Sequence[str], names: Sequence[str]) -> list[Family]:
+    families = scan_skills(roots)
+    return [_named(families, name, root) for name in dict.fromkeys(names)]
 
 
-def unite_skills(root: str, roots: Sequence[str], names: Sequence[str], *, dry_run: bool = False) -> Outcome[None]:
+def unite_skills(root: str, families: Sequence[Family], *, dry_run: bool = False) -> Outcome[None]:
     survey = Survey()
-    families = [_named(_families(survey, roots), name) for name in dict.fromkeys(names)]
     folders = {family.name: shelf_folder(survey.register, "", family.name) for family in families}
 
     def propose(survey: Survey, proposal: Proposal) -> None:
@@ -45,10 +45,11 @@ def unite_skills(root: str, roots: Sequence[str], names: Sequence[str], *, dry_r
 
     locks = roots_of(survey.register, (Subscription(root, name, folder) for name, folder in folders.items()))
     locks |= {each.place.root for family in families for each in family.members}
-    return transact_skills(Occasion(f"skills scan --merge {' '.join(names)}", root), propose, locks, dry_run=dry_run)
+    return transact_skills(Occasion(f"skills scan --merge {' '.join(folders)}", root), propose, locks, dry_run=dry_run)
 
 
-def _families(survey: Survey, roots: Sequence[str]) -> list[Family]:
+def scan_skills(roots: Sequence[str]) -> list[Family]:
+    survey = Survey()
     places = [(name, library_place(folder), True) for name, folder in own_skills(own_library()).items()]
     places += ((name, place, False) for root in roots for name, place in _unshared(survey, root))
     found = []
@@ -72,11 +73,17 @@ def _unshared(survey: Survey, root: str) -> Iterator[tuple[str, Place]]:
                 yield name, place
 
 
-def _named(families: Sequence[Family], name: str) -> Family:
-    for family in families:
-        if family.name == name:
-            return family
-    raise InputError(name, "is not a skill of which copies were found", "`rulekeep skills scan` lists those.")
+def _named(families: Sequence[Family], name: str, root: str) -> Family:
+    """Of different skills with one name: this repo's, or else the library's."""
+    named = [each for each in families if each.name == name]
+    if not named:
+        raise InputError(name, "is not a skill of which copies were found", "`rulekeep skills scan` lists those.")
+    here = [family for family in named if any(each.place.root == root for each in family.members)]
+    meant = here or [each for each in named if each.members[0].in_library] or named
+    if len(meant) > 1:
+        way_out = "Run this in a repo that has the one you mean; `rulekeep skills scan` lists them."
+        raise InputError(name, f"is the name of {len(meant)} different skills", way_out)
+    return meant[0]
 
 
 def _unite(survey: Survey, proposal: Proposal, family: Family, folder: str) -> None:
