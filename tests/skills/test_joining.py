@@ -201,3 +201,9 @@ def test_the_list_gives_each_copys_state_and_the_start_up_cost(app, other, subsc
     third.edit(SKILL, "First", "Initial")
     assert [state(each) for each in (app, other, third)] == ["behind", "edited", "conflict"]
     assert "11 tokens at start-up" in app.run("skills", "list").out
+
+
+def test_a_library_that_only_links_to_the_skill_says_so(repo, make_repo, team):
+    links = make_repo("links")
+    links.link("ship", team / "plugins/release/skills/ship")
+    assert "is a link" in repo.run("skills", "add", "ship", "--from", links.root, code=2).err

@@ -46,6 +46,9 @@ def own_library() -> str:
 
 def folder_in(library: str, name: str) -> str:
     skills = own_skills(library) if library == own_library() else library_skills(library)
+    if name not in skills and os.path.islink(link := os.path.join(library, name)):
+        way_out = "Give the folder that it leads to with --from."
+        raise InputError(link, "is a link, and rulekeep follows none in a library", way_out)
     if name not in skills:
         raise _no_such_skill(library, name, skills)
     return skills[name]
