@@ -24,7 +24,7 @@ from rulekeep.skills.proposal import Proposal
 from rulekeep.skills.safety import require_name, require_valid
 from rulekeep.skills.sources import GitSource
 from rulekeep.skills.subscriptions import Subscription
-from rulekeep.skills.version import ABSENT
+from rulekeep.skills.version import ABSENT, Place, Version
 from rulekeep.store.apply import Occasion
 
 # A skill that was fetched from git, or its folder in a library on this machine.
@@ -134,12 +134,12 @@ def _copy(survey: Survey, proposal: Proposal, snapshot: Snapshot, group: Group) 
         proposal.plans.append(notice(name, "is already shared here. `rulekeep skills sync` brings it up to date."))
         return False
     place = existing or free_place(snapshot, name)
-    look, pin = survey.look(place), survey.pins(root).get(name)
-    base = survey.ancestor(group, look.files, pin)
+    look, pin = survey.look(place, shared=group.files), survey.pins(root).get(name)
+    base = survey.ancestor(group, place, look.files, pin)
     if existing and not base:
         raise name_is_taken(place, name)
     plan_take(proposal, replace(group, earlier=()), newcomer(group, place, look.seen, look.files, base))
-    _warn_if_ignored(proposal, snapshot, place.folder)
+    _warn_if_ignored(survey, proposal, snapshot, place, group.files)
     return True
 
 
@@ -159,9 +159,12 @@ def _add_from_git(survey: Survey, proposal: Proposal, snapshot: Snapshot, name: 
     if link:
         proposal.plans.append(plan_link(snapshot, new.files.skill(name), str(place)))
     else:
-        _warn_if_ignored(proposal, snapshot, place.folder)
+        _warn_if_ignored(survey, proposal, snapshot, place, new.files)
 
 
-def _warn_if_ignored(proposal: Proposal, snapshot: Snapshot, folder: str) -> None:
-    if snapshot.is_ignored(f"{folder}/{SKILL_FILE}"):
-        proposal.plans.append(notice(folder, "is ignored by git, so teammates will not get it."))
+def _warn_if_ignored(survey: Survey, proposal: Proposal, snapshot: Snapshot, place: Place, files: Version) -> None:
+    if snapshot.is_ignored(f"{place.folder}/{SKILL_FILE}"):
+        proposal.plans.append(notice(place.folder, "is ignored by git, so teammates will not get it."))
+    elif ignored := survey.ignored(place, files.files):
+        message = "has files that git ignores here. Teammates get them only once .gitignore lets them in:"
+        proposal.plans.append(notice(place.folder, message, *ignored))

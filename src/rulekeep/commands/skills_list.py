@@ -13,7 +13,7 @@ from rulekeep.model.entries import File, Link
 from rulekeep.model.skills import SKILL_FILE, parse_skill
 from rulekeep.repo.files import read_entry
 from rulekeep.repo.reader import Reader
-from rulekeep.repo.skill_folders import own_skills, read_version
+from rulekeep.repo.skill_folders import own_skills
 from rulekeep.skills.group import Group, State
 from rulekeep.skills.linking import LINKED_FOLDERS
 from rulekeep.skills.lock import Pin
@@ -52,17 +52,17 @@ def list_skills(root: str) -> list[Listed]:
     for record, pin in _pinned(survey, root, records):
         place = place_of(record)
         entry = listed.setdefault(f"{record.name} {pin.source}", _listed(record.name, pin.source, "", str(place or "")))
-        entry.uses.append(pinned_use(record, pin))
+        entry.uses.append(pinned_use(survey, record, pin))
     return sorted(listed.values(), key=lambda each: (each.name, each.source, each.folder))
 
 
-def pinned_use(record: Subscription, pin: Pin) -> Use:
+def pinned_use(survey: Survey, record: Subscription, pin: Pin) -> Use:
     def use(state: State, detail: str = "") -> Use:
         return Use(record.root, record.link, state, detail, pin.revision)
 
     try:
         place = place_of(record)
-        files = read_version(str(place)) if place else None
+        files = survey.pinned_copy(place, pin) if place else None
     except InputError as error:
         return use("halted", f"is halted: {error}")
     if not files or (record.link and not is_linked(record, str(place))):

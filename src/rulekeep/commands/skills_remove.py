@@ -17,7 +17,7 @@ from rulekeep.skills.lock import Pin
 from rulekeep.skills.merge import merge_versions
 from rulekeep.skills.proposal import Proposal
 from rulekeep.skills.safety import require_name
-from rulekeep.skills.subscriptions import NEVER_SEEN, Subscription
+from rulekeep.skills.subscriptions import Subscription
 from rulekeep.skills.version import ABSENT, Place
 from rulekeep.store.apply import Occasion
 
@@ -59,12 +59,13 @@ def _remove_copy(
     record: Subscription | None,
     pin: Pin | None,
 ) -> None:
-    files = survey.look(place, record.seen if record and record.library else NEVER_SEEN).files
     if record and record.library and not (pin and pin.git):
+        files = survey.look(place, record.seen).files
         library = read_version(record.library)
         merged, clashes = merge_versions(survey.version(record.base) or ABSENT, library, files)
         is_elsewhere = bool(library) and not clashes and merged.id == library.id
     else:
+        files = survey.pinned_copy(place, pin) if pin else ABSENT
         is_elsewhere = pin is not None and files.hash == pin.hash
     if not is_elsewhere:
         way_out = f"`rulekeep skills remove {name} --keep` stops sharing it and leaves the files."

@@ -109,7 +109,7 @@ def skill_notes(root: str) -> list[str]:
 def _note(survey: Survey, record: Subscription) -> str:
     if record.pin:
         pin = git_pins(survey, record.root).get(record.name)
-        use = pin and pinned_use(record, pin)
+        use = pin and pinned_use(survey, record, pin)
         return use.detail if use else ""
     group = survey.group(record.library, record.name, [record])
     if problem := group.problem or next((copy.problem for copy in group.copies), None):

@@ -75,9 +75,9 @@ def _share(survey: Survey, proposal: Proposal, root: str, name: str, folder: str
         raise Refusal(place.folder, "is the library that other repos take this skill from", "Its edits reach them.")
     if library_place(folder).root in survey.broken:
         raise survey.broken[library_place(folder).root]
-    look = survey.look(place, record.seen if record else NEVER_SEEN)
-    require_valid(name, look.files, place.folder)
     group = survey.group(folder, name)
+    look = survey.look(place, record.seen if record else NEVER_SEEN, shared=group.files)
+    require_valid(name, look.files, place.folder)
     if read_version(folder):
         require_library(group)
     in_use = any(each.root != root for each in group.copies)
@@ -93,8 +93,8 @@ def _giver(survey: Survey, group: Group, place: Place, last_held: Version) -> Co
             raise Refusal(copy.problem.paths[0], copy.problem.message, copy.problem.way_out)
         if copy.root == place.root:
             return copy
-    look = survey.look(place)
-    base = survey.ancestor(group, look.files, survey.pins(place.root).get(group.name))
+    look = survey.look(place, shared=group.files)
+    base = survey.ancestor(group, place, look.files, survey.pins(place.root).get(group.name))
     if not (group.files or last_held):
         base = look.files
     if not base:

@@ -1,7 +1,7 @@
 """Reading shared skills, in every repo that has them, into the plain values that the planners take."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
 from functools import cache
 
@@ -13,8 +13,8 @@ from rulekeep.model.skills import SKILL_FILE
 from rulekeep.repo.files import read_entry
 from rulekeep.repo.glance import glance, has_unfinished_merge, is_on_default_branch
 from rulekeep.repo.roots import find_root
-from rulekeep.repo.skill_folders import find_copy
-from rulekeep.repo.skill_origins import Look, look_at
+from rulekeep.repo.skill_folders import find_copy, read_version
+from rulekeep.repo.skill_origins import Look, ignored_files, look_at
 from rulekeep.skills.conflicts import gone
 from rulekeep.skills.group import Copy, Group
 from rulekeep.skills.lock import FOLDER_LIBRARY, LOCK_FILE, OWN_LIBRARY, Pin, read_pins
@@ -47,13 +47,25 @@ class Survey:
             self.locks[root] = read_entry(os.path.join(root, LOCK_FILE))
         return read_pins(self.locks[root])
 
-    def look(self, place: Place, last: Seen = NEVER_SEEN, *, rewound: bool = False) -> Look:
+    def look(self, place: Place, last: Seen = NEVER_SEEN, *, rewound: bool = False, shared: Version = ABSENT) -> Look:
         folder = str(place)
         root = folder if os.path.lexists(os.path.join(folder, ".git")) else place.root
-        look = look_at(folder, root, self.glance(root), last, self.version, rewound=rewound)
+        look = look_at(folder, root, self.glance(root), last, self.version, rewound=rewound, shared=shared)
         # A hundred equal copies of a large skill must not take a hundred times its memory.
         key = look.files.id, hash(frozenset(look.files.files.items()))
         return look._replace(files=self._equal_versions.setdefault(key, look.files))
+
+    def ignored(self, place: Place, paths: Collection[str]) -> tuple[str, ...]:
+        return ignored_files(str(place), place.root, self.glance(place.root), paths)
+
+    def without_lost(self, place: Place, version: Version, files: Version) -> Version:
+        """`version` less the ignored files that `files` lacks: a clone or `git clean` lost them, which is no edit."""
+        return version.with_files(dict.fromkeys(self.ignored(place, version.files.keys() - files.files.keys())))
+
+    def pinned_copy(self, place: Place, pin: Pin) -> Version:
+        """The copy's files. Those that git ignores count only if the pin's hash shows them to be the library's."""
+        everything = read_version(str(place))
+        return everything if everything.hash == pin.hash else self.look(place).files
 
     def library(self, folder: str, name: str) -> Group:
         """A group without its copies."""
@@ -74,12 +86,13 @@ class Survey:
         names = {each.library: each.name for each in subscriptions if each.library}
         return [self.group(folder, name) for folder, name in sorted(names.items())]
 
-    def ancestor(self, group: Group, files: Version, pin: Pin | None) -> Version:
+    def ancestor(self, group: Group, place: Place, files: Version, pin: Pin | None) -> Version:
         """The library's version that a copy without a subscription derives from, as far as it or its lock shows."""
         if files.hash == group.files.hash:
             return group.files
         found = group.shelf.newest_with(files.hash, pin.hash if pin else "")
-        return group.files if found == group.files.id and found else self.version(found) or ABSENT
+        base = group.files if found == group.files.id and found else self.version(found) or ABSENT
+        return self.without_lost(place, base, files) if files else base
 
     def _with_library(self, group: Group) -> Group:
         if group.place.root in self.broken:
@@ -116,14 +129,15 @@ class Survey:
                 return unread
             if place is None:
                 return replace(unread, problem=gone(unread.place, name))
-            return self._read_copy(record, place, pin, group.shelf)
+            return self._read_copy(record, place, pin, group)
         except InputError as error:
             return replace(unread, problem=_halt(unread.place, error))
 
-    def _read_copy(self, record: Subscription, place: Place, pin: Pin | None, shelf: Shelf) -> Copy:
-        locked = pin.hash if pin else ""
+    def _read_copy(self, record: Subscription, place: Place, pin: Pin | None, group: Group) -> Copy:
+        shelf, locked = group.shelf, pin.hash if pin else ""
         # Nobody types another of the library's hashes into the lock: git put it there, along with the files.
-        look = self.look(place, record.seen, rewound=locked != record.locked and bool(shelf.newest_with(locked)))
+        rewound = locked != record.locked and bool(shelf.newest_with(locked))
+        look = self.look(place, record.seen, rewound=rewound, shared=group.files)
         base, footing = self.version(record.base), self.version(record.footing)
         _require_spreadable(record.name, place, look, footing)
         if base is None or footing is None:
@@ -134,6 +148,7 @@ class Survey:
             # The lock came in the same commit, and says which version of the library this one derives from.
             base = self.version(shelf.newest_with(footing.hash, locked)) or base
             record = replace(record, earlier=(), owed=False)
+        base, footing = (self.without_lost(place, each, look.files) for each in (base, footing))
         edited = look.files.id != footing.id
         return Copy(
             replace(record, base=base.id, footing=footing.id, seen=look.seen, locked=locked),

@@ -74,8 +74,11 @@ def propose_move(
     files = read_version(str(place)) if place else ABSENT
     if place is None or not files:
         proposal.plans.append(Plan(problems=(gone(Place(root, f"{CLAUDE_SKILLS}/{name}"), name),)))
-    else:
-        plan_update(proposal, Update(record, place, files, move.old, move.base, *move.new), preference)
+        return
+    base = move.base and survey.without_lost(place, move.base, files)
+    local = files.files.keys() - (move.base or ABSENT).files.keys() - move.new.files.files.keys()
+    files = files.with_files(dict.fromkeys(survey.ignored(place, local)))
+    plan_update(proposal, Update(record, place, files, move.old, base, *move.new), preference)
 
 
 def place_of(record: Subscription) -> Place | None:

@@ -24,11 +24,19 @@ class Look(NamedTuple):
 
 
 def look_at(
-    folder: str, root: str, checkout: Checkout, last: Seen, load: Callable[[str], Version | None], *, rewound: bool
+    folder: str,
+    root: str,
+    checkout: Checkout,
+    last: Seen,
+    load: Callable[[str], Version | None],
+    *,
+    rewound: bool,
+    shared: Version = ABSENT,
 ) -> Look:
     """`root` is the checkout that the folder lies in. Git is started only if the files have changed.
 
     `rewound` says that git is known to have put older files back, though later saves may have hidden its traces.
+    A file that is the same in `shared` is not private, whatever git ignores.
     """
     everything = read_version(folder)
     files = everything.with_files(dict.fromkeys(last.private))
@@ -36,8 +44,9 @@ def look_at(
         private = tuple(path for path in last.private if path in everything.files)
         return Look(files, Seen(files.id, checkout.head, checkout.reflog_size, private))
     before = load(last.version) or ABSENT
-    prefix = "" if folder == root else os.path.relpath(folder, root).replace(os.sep, "/") + "/"
-    private = _ignored(root, prefix, everything.files.keys() - before.files.keys()) if checkout.git_dir else ()
+    prefix = _prefix(folder, root)
+    fresh = [x for x, key in everything.keys.items() if x not in before.files and key != shared.keys.get(x)]
+    private = ignored_files(folder, root, checkout, fresh)
     files = everything.with_files(dict.fromkeys(private))
     seen = Seen(files.id, checkout.head, checkout.reflog_size, private)
     changed = before.differences(files)
@@ -80,14 +89,19 @@ def _last_brought(checkout: Checkout, last: Sighting) -> str:
     return next(moved_to, last.head or checkout.head)
 
 
-def _ignored(root: str, prefix: str, paths: Collection[str]) -> tuple[str, ...]:
-    """Files that git ignores are private, unless the whole skill is ignored."""
-    if not paths:
+def ignored_files(folder: str, root: str, checkout: Checkout, paths: Collection[str]) -> tuple[str, ...]:
+    """Those of a skill's paths that git ignores, whether they exist or not. None, if it ignores the whole skill."""
+    if not paths or not checkout.git_dir:
         return ()
+    prefix = _prefix(folder, root)
     request = b"".join(os.fsencode(f"./{prefix}{path}") + b"\0" for path in paths)
     listed = os.fsdecode(run_git(root, "check-ignore", "-z", "--stdin", stdin=request).stdout).split("\0")
     ignored = tuple(sorted(path.removeprefix(f"./{prefix}") for path in listed if path))
     return () if ignored and not run_git(root, "check-ignore", "-q", f"./{prefix}{SKILL_FILE}").returncode else ignored
+
+
+def _prefix(folder: str, root: str) -> str:
+    return "" if folder == root else os.path.relpath(folder, root).replace(os.sep, "/") + "/"
 
 
 def _item_like(current: Item, data: bytes | None) -> Item | None:

@@ -40,7 +40,7 @@ class Proposal:
         for group in self.found:
             records.shelve(group.shelf, group.files)
             for copy in group.copies:
-                records.subscribe(copy.record, copy.files, copy.footing)
+                records.subscribe(copy.record, copy.files, copy.base, copy.footing)
         return records
 
     def plan(self, locks: Mapping[str, Entry | None]) -> Plan:

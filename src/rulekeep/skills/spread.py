@@ -134,7 +134,7 @@ def _deliver(
         # Two repos that clash with each other make one conflict, not two.
         if not any(each.paths == plan.problems[0].paths[::-1] for x in proposal.plans for each in x.problems):
             proposal.plans.append(plan)
-        proposal.subscribe(replace(record, in_conflict=True, owed=False))
+        proposal.subscribe(replace(record, in_conflict=True, owed=False), copy.base, copy.footing)
         return
     if in_the_way := sorted(set(record.seen.private) & result.files.keys()):
         path = f"{copy.place}/{in_the_way[0]}"
