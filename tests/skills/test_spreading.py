@@ -238,3 +238,21 @@ def test_keep_both_keeps_the_second_value_of_a_header_key_as_a_comment(app, othe
     assert app.read(SKILL) == other.read(SKILL)
     assert "\ndescription: Cut a release. Use when asked to.\n# description: Send a" in app.read(SKILL)
     assert "\n  version: 2\n#   version: 3\n---\n" in app.read(SKILL)
+
+
+def test_where_links_are_not_used_an_edit_reaches_both_skills_folders(app, make_repo):
+    plain = make_repo("plain")
+    plain.write(".rulekeep.toml", 'link = "copy"\n')
+    plain.run("skills", "add", "ship")
+    before = plain.files()
+    app.append(SKILL, "Fourth step.\n")
+    (app / SCRIPT).unlink()
+    app.run("skills", "sync")
+    assert plain.read(".agents/skills/ship/SKILL.md") == app.read(SKILL)
+    assert not plain.exists(".agents/skills/ship/scripts/go.sh")
+    assert not plain.run("sync", "--json").json["changes"]
+    app.run("undo")
+    assert plain.files() == before
+    plain.write(".rulekeep.toml", "link = \n")
+    app.run("skills", "sync")
+    assert "Fourth step." in plain.read(SKILL)

@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Collection
+from contextlib import suppress
 
 from rulekeep.clients.known import AGENTS_SKILLS, CLAUDE_SKILLS
 from rulekeep.errors import InputError, Refusal
@@ -43,6 +44,24 @@ def relink(proposal: Proposal, snapshot: Snapshot) -> None:
     """Leave .claude/skills and .agents/skills linked as a sync would, once the proposal is carried out."""
     links = plan_skill_links(snapshot.after(chain(proposal.plans)))
     proposal.plans.append(Plan(links.changes, bases=links.bases))
+
+
+def refresh_second_copies(proposal: Proposal) -> None:
+    """Where links are not used, a repo holds a skill in both skills folders. Each follows the one that changes."""
+    changed = {
+        (change.root, change.path.split("/")[2])
+        for change in chain(proposal.plans).changes
+        if change.path.startswith(tuple(f"{folder}/" for folder in LINKED_FOLDERS))
+    }
+    subscribed = changed & {key for key, record in proposal.subscriptions.items() if record}
+    for root in sorted({root for root, name in subscribed if _is_kept_twice(root, name)}):
+        with suppress(InputError):  # a repo that `sync` cannot read holds up no other
+            relink(proposal, read_snapshot(root))
+
+
+def _is_kept_twice(root: str, name: str) -> bool:
+    paths = [os.path.join(root, folder, name) for folder in LINKED_FOLDERS]
+    return all(map(os.path.isdir, paths)) and not os.path.samefile(*paths)
 
 
 def unlink(proposal: Proposal, snapshot: Snapshot, name: str) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import TypeVar
 
+from rulekeep.commands.skills_repo import refresh_second_copies
 from rulekeep.commands.skills_survey import Survey, library_place
 from rulekeep.commands.transaction import Draft, Outcome, transact
 from rulekeep.errors import InputError
@@ -39,6 +40,8 @@ def transact_skills(
         while True:
             survey, proposal = Survey(is_busy, broken), Proposal()
             report = propose(survey, proposal)
+            if not occasion.routine:  # the service's own sync of each repo does this, and knows what git brought
+                refresh_second_copies(proposal)
             for root in proposal.pins:
                 survey.pins(root)
             plan = proposal.plan(survey.locks)
