@@ -167,3 +167,21 @@ def test_fixtures_and_excluded_paths_are_left_alone(app, found):
     assert found() == [("broken-import", "lab/CLAUDE.md", 1)]
     app.write(".rulekeep.toml", 'exclude = ["lab/"]\n')
     assert found() == []
+
+
+@pytest.mark.parametrize(
+    ("written", "right"),
+    [
+        ("docs/rye bread.md", r"docs/rye\ bread.md"),
+        (r"docs\oven.md", "docs/oven.md"),
+        ("/docs/oven.md", "docs/oven.md"),
+        ("docs/oven", "docs/oven.md"),
+    ],
+)
+def test_an_import_that_just_misses_its_file_is_told_how_to_name_it(app, found, written, right):
+    app.write("docs/rye bread.md", "Use a starter.\n")
+    app.write("docs/oven.md", "Preheat.\n")
+    app.append("CLAUDE.md", f"\n## Claude Code\n\n@{written}\n")
+    assert f"Write @{right}." in app.run("check", code=1).text
+    app.edit("CLAUDE.md", written, right)
+    assert found() == []

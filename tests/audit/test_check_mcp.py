@@ -94,3 +94,66 @@ def test_secrets_in_other_clients_settings(app, found):
     app.write(".codex/config.toml", f'[mcp_servers.till]\ncommand = "till"\nenv = {{ API_KEY = "{SECRET}" }}\n')
     app.write(".vscode/mcp.json", f'{{\n// the till\n"servers": {{"till": {{"env": {{"API_KEY": "{SECRET}"}},}}}}}}')
     assert found() == [("secret", ".codex/config.toml", 3), ("secret", ".vscode/mcp.json", 3)]
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        {"env": {"DB_PASSWORD": f"a$b%{SECRET}"}},
+        {"env": {"API_KEY": "${API_KEY:-" + SECRET + "}"}},
+        {"env": {"API_KEY_PROD": SECRET}},
+        {"env": {"API_KEY": f" {SECRET}\n"}},
+        {"env": {"PUBLIC_REPO_TOKEN": "ghp_" + SECRET}},
+        {"env": {"HEADERS": json.dumps({"Authorization": f"Bearer {SECRET}"})}},
+        {"env": {"CONNECTION": f"Server=db;User Id=till;Password={SECRET};"}},
+        {"env": {"DATABASE_URL": f"postgres://till:p%40{SECRET}@db.internal/till"}},
+        {"env": {"NOTIFY": f"https://hooks.slack.com/services/T01/B01/{SECRET}"}},
+        {"args": ["-c", f"till --api-key {SECRET}"]},
+        {"args": ["-c", f'API_KEY="{SECRET}" till']},
+    ],
+)
+def test_a_secret_is_found_on_its_line_however_it_is_wrapped(app, found, entry):
+    servers(app, till={"command": "till", **entry})
+    line = app.read(".mcp.json").partition(SECRET)[0].count("\n") + 1
+    assert found() == [("secret", ".mcp.json", line)]
+
+
+def test_settings_that_are_named_like_secrets_pass(app, found):
+    harmless = {
+        "SSH_KEY": "keys/id_ed25519",
+        "CACHE_KEY": "build-v2-2024",
+        "PARTITION_KEY": "tenantId",
+        "AUTH": "AzureCliCredential",
+        "DATABASE_URL": "postgres://postgres:postgres@db:5432/till",
+    }
+    servers(app, till={"command": "till", "env": harmless})
+    allowed = ["Bash(API_KEY=test-key-1 pytest:*)", "Bash(npm run token:refresh2:*)"]
+    app.write(".claude/settings.json", json.dumps({"permissions": {"allow": allowed}}))
+    assert found() == []
+
+
+def test_a_secret_is_shared_from_a_comment_and_a_package_too(app, found):
+    app.write(".vscode/mcp.json", f'{{"servers": {{\n// "till": {{"env": {{"API_KEY": "{SECRET}"}}}}\n}}}}')
+    for path in ("web/.mcp.json", "tests/fixtures/.mcp.json"):
+        servers(app, path, till={"command": "till", "env": {"API_KEY": SECRET}})
+    assert found() == [("secret", ".vscode/mcp.json", 2), ("secret", "web/.mcp.json", 6)]
+
+
+def test_a_dry_run_does_not_show_an_address_that_is_a_key(app):
+    servers(app, zapier={"url": f"https://mcp.zapier.com/api/mcp/s/{SECRET}/mcp"})
+    assert SECRET not in app.run("check", "--fix", "--dry-run", code=1).text
+
+
+def test_a_server_pasted_from_another_client_keeps_its_transport(app, found):
+    servers(
+        app, a={"command": "npx", "args": ["till"]}, till={"transport": "sse", "url": "https://till.example/events"}
+    )
+    assert found() == [("mcp-skipped", ".mcp.json", 9)]
+    app.run("check", "--fix")
+    assert json.loads(app.read(".mcp.json"))["mcpServers"]["till"]["type"] == "sse"
+
+
+def test_another_clients_servers_are_lost_to_a_typo(app, found):
+    app.write(".vscode/mcp.json", '/* ours\n */\n{"servers": {\n"a": {"command": "a"}\n"b": {"command": "b"}}}')
+    app.write(".codex/config.toml", "[mcp_servers.till]\ncommand = till\n")
+    assert found() == [("mcp-skipped", ".codex/config.toml", 2), ("mcp-skipped", ".vscode/mcp.json", 5)]

@@ -14,18 +14,23 @@ _FINAL_COMMA = re.compile(rf"({_STRING})|,(?=\s*+[\]}}])")
 
 
 def read_settings(snapshot: Snapshot, path: str) -> Mapping[str, Any]:
-    """The file's keys, or none if it cannot be parsed. JSON may have comments, as in VS Code."""
-    text = snapshot.text(path) or ""
-    if not text.strip():
-        return {}
+    """The file's keys, or none if it cannot be parsed."""
     try:
-        if path.endswith(".toml"):
-            import tomllib
-
-            return tomllib.loads(text)
-        return table(json.loads(_FINAL_COMMA.sub(r"\1", _COMMENT.sub(r"\1", text))))
+        return parse_settings(snapshot.text(path) or "", path)
     except (ValueError, RecursionError):
         return {}
+
+
+def parse_settings(text: str, path: str) -> Mapping[str, Any]:
+    """JSON may have comments, as in VS Code. The parser's error has the right line."""
+    if not text.strip():
+        return {}
+    if path.endswith(".toml"):
+        import tomllib
+
+        return tomllib.loads(text)
+    bare = _COMMENT.sub(lambda match: match[1] or "\n" * match[0].count("\n"), text)
+    return table(json.loads(_FINAL_COMMA.sub(r"\1", bare)))
 
 
 def table(value: object, *keys: str) -> Mapping[str, Any]:

@@ -68,7 +68,7 @@ CODES = {
         "Give it a `description`, and a `name` that is its folder's: lowercase letters, digits and hyphens.",
     ),
     "mcp-skipped": _error(
-        "Claude Code skips an entry of `.mcp.json`, or the whole file.",
+        "Claude Code skips an entry of `.mcp.json`, or a client cannot parse its file of servers.",
         'Put each server under "mcpServers", with a "command", or with a "type" and a "url".',
     ),
     "secret": _error(

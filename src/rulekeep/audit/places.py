@@ -1,6 +1,8 @@
 """Where clients keep what sync does not manage: settings, subagents, MCP servers."""
 
 CLAUDE_AGENTS = ".claude/agents"
+# Markdown under these endings is not read as a rule.
+UNREAD_RULE_SUFFIXES = (".mdc", ".markdown", ".MD")
 CLAUDE_MCP = ".mcp.json"
 CLAUDE_SETTINGS = (".claude/settings.json", ".claude/settings.local.json")
 # In the home folder, and in the folder that an administrator manages.
@@ -12,6 +14,8 @@ CODEX_SETTINGS = ".codex/config.toml"
 CODEX_OVERRIDE = "AGENTS.override.md"
 CODEX_SKILLS = ".codex/skills"
 CODEX_SKILL_POLICY = "agents/openai.yaml"
+
+COPILOT_RULES = ".github/instructions"
 
 GEMINI_MD = "GEMINI.md"
 GEMINI_SETTINGS = ".gemini/settings.json"
@@ -28,3 +32,8 @@ MCP_FILES = {
 }
 HOOK_FILES = (*CLAUDE_SETTINGS, GEMINI_SETTINGS, ".cursor/hooks.json")
 SETTINGS_FILES = tuple(dict.fromkeys([*(path for path, _ in MCP_FILES.values()), *HOOK_FILES]))
+
+
+def is_mcp_file(path: str) -> bool:
+    """By its name alone: a package's own, or one in a place where no client looks."""
+    return path.rpartition("/")[2] in (CLAUDE_MCP, "mcp.json")

@@ -31,6 +31,8 @@ def _read_project(reader: Reader, tree: list[str]) -> None:
     # Every .gitignore, since a path that the text names may be one that git ignores.
     for path in (*places.SETTINGS_FILES, *(path for path in tree if path.endswith("/.gitignore"))):
         reader.read(path)
+    for path in filter(places.is_mcp_file, tree):
+        reader.read(path)
     so_far = Snapshot(reader.root, reader.entries)
     names = [*OWN_FILES, *FALLBACK_FILES, places.GEMINI_MD, places.CODEX_OVERRIDE]
     names += file_names(Level("project", so_far))
@@ -41,7 +43,9 @@ def _read_project(reader: Reader, tree: list[str]) -> None:
     files = [posixpath.join(folder, name) for folder in folders for name in names]
     for folder in ("", *configured):
         files += read_claude_parts(reader, posixpath.join(folder, ".claude"))
-    reader.read_folder(CLAUDE_RULES, ".mdc")
+    for suffix in places.UNREAD_RULE_SUFFIXES:
+        reader.read_folder(CLAUDE_RULES, suffix)
+    reader.read_folder(places.COPILOT_RULES, ".md")
     for folder in (*SKILL_FOLDERS, places.CODEX_SKILLS):
         read_skills(reader, folder)
     read_imports(reader, files)

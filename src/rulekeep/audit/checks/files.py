@@ -114,9 +114,13 @@ def _misplaced_rules(snapshot: Snapshot) -> Iterator[Finding]:
             yield Finding(
                 "not-loaded", path, 1, message, "Remove the link, and run `rulekeep sync` to mirror the rule."
             )
-        elif path.endswith(".mdc") and snapshot.text(path.removesuffix("c")) is None:
-            way_out = "Rename it to .md, and list its globs under `paths:`."
+        elif path.endswith(places.UNREAD_RULE_SUFFIXES) and snapshot.text(path.rpartition(".")[0] + ".md") is None:
+            way_out = "Rename it to .md" + ", and list its globs under `paths:`" * path.endswith(".mdc") + "."
             yield Finding("not-loaded", path, 1, "Claude Code reads only the .md files in its rules folder.", way_out)
+    for path in snapshot.files_under(places.COPILOT_RULES):
+        if not path.endswith(".instructions.md") and "applyTo" in strict_header(snapshot.text(path) or "").fields:
+            message = "Copilot reads only the .instructions.md files in its rules folder."
+            yield Finding("not-loaded", path, 1, message, f"Rename it to {path.removesuffix('.md')}.instructions.md.")
 
 
 def _misplaced_skills(snapshot: Snapshot) -> Iterator[Finding]:

@@ -17,6 +17,7 @@ from rulekeep.text.tokens import estimate_tokens
 
 _DOCUMENTS = (".md", ".mdc", ".mdx", ".markdown", ".txt", ".rst")
 _SUFFIX = re.compile(r"\w\.[A-Za-z]\w{0,7}$")
+_UP_TO_A_DOCUMENT = re.compile(r"[^\n@`]{1,200}?\.(?:md|txt|rst)\b")
 _PUNCTUATION = ".,;:!?)\"'*"
 _BULLET = re.compile(r"[ \t]*+(?:[-*+] ++)?")
 _LOOKED_AROUND = 40
@@ -49,6 +50,8 @@ def check_imports(subject: Subject) -> Iterator[Finding]:
 
 def _fault(subject: Subject, each: Import, dialect: Dialect) -> _Fault | None:
     written = "@" + each.reference.target
+    if each.state in ("missing", "outside", "skipped") and (misspelt := _misspelt(subject, each, dialect)):
+        return misspelt
     if each.state == "circular":
         # A file that names itself in a sentence means no import, and Claude Code does nothing about it.
         if each.path == each.importer and not _stands_alone(subject, each):
@@ -70,6 +73,30 @@ def _fault(subject: Subject, each: Import, dialect: Dialect) -> _Fault | None:
                 "broken-import", f"{written} does not load: {dialect.title} imports no {suffix} file.", way_out
             )
     return None
+
+
+def _misspelt(subject: Subject, each: Import, dialect: Dialect) -> _Fault | None:
+    """An import of a document that is there, written so that the client looks for another."""
+    text, (target, start, _) = subject.snapshot.text(each.importer) or "", each.reference
+    folder = posixpath.dirname(each.importer)
+    if match := _UP_TO_A_DOCUMENT.match(text, start):
+        written, meant = match[0], match[0].replace("\\ ", " ").replace("\\", "/")
+    elif each.state == "missing" and _stands_alone(subject, each):
+        written, meant = target, target + ".md"
+    else:
+        return None
+    if target.startswith(meant) and not meant.startswith("/"):
+        return None  # the name is written rightly, whatever follows it
+    path = locate(meant[1:], "") if meant.startswith("/") else locate(meant, folder)
+    if not subject.snapshot.exists(path) or subject.snapshot.resolve(path) == each.path:
+        return None
+    right = relative_path(path, folder).replace(" ", "\\ ")
+    way_out = (
+        "Take the spaces out of the file's name." if dialect is GEMINI_IMPORTS and " " in right else f"Write @{right}."
+    )
+    return _Fault(
+        "broken-import", f"@{written} does not load: {dialect.title} looks for {target}, and not {path}.", way_out
+    )
 
 
 def _missing(subject: Subject, each: Import, dialect: Dialect) -> _Fault | None:

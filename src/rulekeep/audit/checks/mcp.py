@@ -1,4 +1,4 @@
-"""Entries of .mcp.json that Claude Code skips, and too many servers."""
+"""Servers that a client skips, and too many servers."""
 
 import json
 import re
@@ -8,10 +8,11 @@ from typing import Any
 
 from rulekeep.audit import places
 from rulekeep.audit.checks.secrets import secrets_in
-from rulekeep.audit.client_settings import table
-from rulekeep.audit.findings import MOST_IN_ONE_FILE, Finding, line_of
+from rulekeep.audit.client_settings import parse_settings, table
+from rulekeep.audit.findings import MOST_IN_ONE_FILE, Finding
 from rulekeep.audit.servers import NO_TYPE, TOKENS_WITH_TOOL_SEARCH, TOKENS_WITHOUT_TOOL_SEARCH, why_skipped
 from rulekeep.audit.subject import Subject
+from rulekeep.clients.known import CLIENTS
 
 MAX_SERVERS = 5
 _PATH = places.CLAUDE_MCP
@@ -21,11 +22,24 @@ _URL_KEY = re.compile(r'(?<=[{,])(\s*+)"url"\s*+:\s*+("(?:[^"\\\n]|\\.)*+")')
 def check_mcp(subject: Subject) -> Iterator[Finding]:
     if (text := subject.snapshot.text(_PATH) or "").strip():
         yield from _skipped(subject, text)
+    yield from _unparsed(subject)
     for context in subject.contexts:
         if (count := len(context.servers)) > MAX_SERVERS:
             cost = f"roughly {count * TOKENS_WITHOUT_TOOL_SEARCH:,} tokens in every request"
             searched = f", or {count * TOKENS_WITH_TOOL_SEARCH:,} with tool search" * (context.tool_search is not None)
             yield Finding("many-mcp-servers", context.servers[0].path, 1, f"Its {count} servers cost {cost}{searched}.")
+
+
+def _unparsed(subject: Subject) -> Iterator[Finding]:
+    """The other clients' files. The parser's own words may quote a secret, so only its line is kept."""
+    for client, (path, key) in places.MCP_FILES.items():
+        if path != _PATH and key in (text := subject.snapshot.text(path) or ""):
+            try:
+                parse_settings(text, path)
+            except (ValueError, RecursionError) as error:
+                line = re.search(r"line (\d+),? column", str(error))
+                message = f"It cannot be parsed, so {CLIENTS[client].title} starts none of its servers."
+                yield Finding("mcp-skipped", path, int(line[1]) if line else 1, message, "Correct the syntax.")
 
 
 def _skipped(subject: Subject, text: str) -> Iterator[Finding]:
@@ -45,25 +59,32 @@ def _skipped(subject: Subject, text: str) -> Iterator[Finding]:
     can_fix = NO_TYPE in faults.values() and not any(secrets_in(subject.snapshot, _PATH))
     typed = subject.with_text(_PATH, _with_types(text, settings)) if can_fix else None
     for name, why in islice(faults.items(), MOST_IN_ONE_FILE):
-        line = line_of(text, json.dumps(name, ensure_ascii=False))
+        line = _line_of_key(text, name)
         way_out, repaired = ('Add "type": "http", or "sse".', typed) if why == NO_TYPE else ("", None)
         yield Finding(
             "mcp-skipped", _PATH, line, f"The server {name} {why}, so Claude Code skips it.", way_out, repaired
         )
 
 
+def _line_of_key(text: str, name: str) -> int:
+    """A server's name may also be a value, or a key in another server. An object most likely follows the right one."""
+    key = re.escape(json.dumps(name, ensure_ascii=False)) + r"\s*+:"
+    match = re.search(key + r"\s*+\{", text) or re.search(key, text)
+    return text.count("\n", 0, match.start()) + 1 if match else 1
+
+
 def _with_types(text: str, settings: Mapping[str, Any]) -> str | None:
     """A type spliced in before each such URL. None unless that is all that changes."""
     servers = settings["mcpServers"]
     untyped = {name: entry for name, entry in servers.items() if why_skipped(entry) == NO_TYPE}
-    urls = {entry["url"] for entry in untyped.values() if isinstance(entry["url"], str)}
+    types = {entry["url"]: _type_of(entry) for entry in untyped.values() if isinstance(entry["url"], str)}
 
     def typed(match: re.Match[str]) -> str:
         url = json.loads(match[2])
         gap = "" if match[1] else " "
-        return f'{match[1]}"type": "{_type_of(url)}",{gap}{match[0]}' if url in urls else match[0]
+        return f'{match[1]}"type": "{types[url]}",{gap}{match[0]}' if url in types else match[0]
 
-    expected = servers | {name: entry | {"type": _type_of(str(entry["url"]))} for name, entry in untyped.items()}
+    expected = servers | {name: entry | {"type": _type_of(entry)} for name, entry in untyped.items()}
     try:
         repaired = _URL_KEY.sub(typed, text)
         return repaired if json.loads(repaired) == {**settings, "mcpServers": expected} else None
@@ -71,5 +92,8 @@ def _with_types(text: str, settings: Mapping[str, Any]) -> str | None:
         return None
 
 
-def _type_of(url: str) -> str:
+def _type_of(entry: Mapping[str, Any]) -> str:
+    if "sse" in (entry.get("transport"), entry.get("transportType")):  # as other clients say it
+        return "sse"
+    url = str(entry["url"])
     return "ws" if url.startswith("ws") else "sse" if url.partition("?")[0].rstrip("/").endswith("/sse") else "http"

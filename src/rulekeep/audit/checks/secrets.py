@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from itertools import islice
+from itertools import chain, islice, takewhile
 
 from rulekeep.audit import places
 from rulekeep.audit.client_settings import read_settings
 from rulekeep.audit.findings import MOST_IN_ONE_FILE, Finding, line_of
 from rulekeep.audit.subject import Subject
+from rulekeep.model.nested import is_own_folder
 from rulekeep.model.snapshot import Snapshot
 
 _KNOWN_TOKEN = re.compile(
@@ -15,41 +16,75 @@ _KNOWN_TOKEN = re.compile(
     r"|sntry[su]_|pplx-|tvly-|ctx7sk-)[\w-]{16,}+|AKIA[0-9A-Z]{16}|eyJ[\w-]{10,}+\.eyJ[\w-]{10,}+)"
     r"|-----BEGIN [A-Z ]{0,20}PRIVATE KEY"
 )
-# The name ends in one of these: TOKEN_FILE and KEY_ID are no secrets.
+# Webhooks and some hosted servers take their address for the key.
+_KEY_IN_PATH = re.compile(
+    r"://(?:hooks\.slack\.com/services/\w++/\w++|discord(?:app)?\.com/api/webhooks/\d++|mcp\.zapier\.com/api/mcp/s)"
+    r"/([\w=-]{16,}+)"
+)
+# Browsers are given keys of these kinds, under such names.
+_MAY_BE_PUBLIC = ("AIza", "eyJ")
+_PUBLIC_NAME = re.compile(r"(?i)public|publishable|(?<![a-z])anon|project[-_]?key")
+# The name ends in one of these, or in that and a stage or number: TOKEN_FILE and KEY_ID are no secrets.
+_STAGE = r"(?:[-_]?(?:\d{1,2}|prod(?:uction)?|live|staging|dev|test))?$"
 _SECRET_NAME = re.compile(
-    r"(?i)(?:token|secret|passw(?:or)?d|(?:api|access|private|secret|role|license)[-_]?key|authorization|credentials?"
-    r"|(?:^|[-_])(?:key|pat|pass|pwd|auth))$"
+    r"(?i)(?:token|secret|passw(?:or)?d|passphrase|(?:api|access|private|secret|role|license)[-_]?key|authorization"
+    r"|(?:^|[-_])(?:pat|pass|pwd))" + _STAGE
 )
-_PUBLIC_NAME = re.compile(r"(?i)public|publishable|anon|project[-_]?key")
+# Under these names stand settings too, so the value must look random.
+_DOUBTFUL_NAME = re.compile(r"(?i)(?:key|(?:^|[-_])auth|credentials?|cookie)" + _STAGE)
+_LONG_RUN = re.compile(r"[A-Za-z0-9+]{12,}+|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}")
 _PLACEHOLDER = re.compile(
-    r"(?i)[$<{%]|\.\.\.|\*\*\*|xxxx|your|example|placeholder|change[-_ ]?(?:me|this)|replace|insert|dummy|redacted"
-    r"|here$|^(?:[~./]|[a-z]:\\|op://|env:)"
+    r"(?i)\.\.\.|\*\*\*|xxxx|your|example|placeholder|change[-_ ]?(?:me|this)|replace|insert|dummy|redacted|here$"
 )
+# A variable, a template's field, a file or an entry in a vault. A password may hold a mere $, % or brace.
+_REFERENCE = re.compile(
+    r"\$[{(]|^\$[A-Za-z_]|\$[A-Z_]{2}|%[A-Za-z_]\w{2,60}+%|^[<{]|<[\w -]{1,60}+>|\{[\w.:-]{1,60}+\}"
+    r"|^(?:[~.]|/(?![A-Za-z0-9+/]{39}$)|[A-Za-z]:[\\/]|env:)|://|\.(?:json|pem)$|^-"
+)
+_DEFAULT = re.compile(r"\$\{\w++:?-([^{}$]*+)\}")
 _SCHEME = re.compile(r"(?i)^(?:bearer|basic|token) ++")
 _URL_PASSWORD = re.compile(r"://[^/:@\s]{0,100}+:([^/@\s]{1,200}+)@([^/:\s]*+)")
-_NAMED_VALUE = re.compile(r"(?<![\w-])([\w-]{1,60}+)(?:=|: ?+)((?:(?i:bearer|basic) )?[^&\s]++)")
-_LOCAL_HOSTS = ("localhost", "127.0.0.1", "host.docker.internal")
+# As in a command line, a header, a query, a connection string or JSON within a string.
+_NAMED_VALUE = re.compile(
+    r"(?i)(?<![\w-])(?=(--[\w-]{1,60}+(?= )|[\w-]{1,60}+(?= ?=|: |:(?:bearer|basic|\w{16})))[ =:]{1,3}+"
+    r"((?:bearer |basic |token )?[^&;,)}\s]{1,500}+))"
+)
+_QUOTES = str.maketrans({'"': None, "'": None, "?": " "})
+_LOCAL_HOSTS = ("127.0.0.1", "host.docker.internal")
+_STAND_IN_WORDS = frozenset({"test", "fake", "mock", "demo", "sample"})
 _SHORTEST = 8
+_SEARCHED_CHARACTERS = 20_000
 _MAX_DEPTH = 8
 
 
 def check_secrets(subject: Subject) -> Iterator[Finding]:
     snapshot = subject.snapshot
-    for path in places.SETTINGS_FILES:
+    strays = [path for path in snapshot.entries if places.is_mcp_file(path) and _is_own(snapshot, path)]
+    for path in dict.fromkeys([*places.SETTINGS_FILES, *strays]):
         if snapshot.is_ignored(path) or (".local." in path and path not in snapshot.checkout.tracked):
             continue
-        for name, secret in islice(secrets_in(snapshot, path), MOST_IN_ONE_FILE):
+        first_names: dict[str, str] = {}
+        for name, secret in islice(secrets_in(snapshot, path), 2 * MOST_IN_ONE_FILE):
+            first_names.setdefault(secret, name)
+        for secret, name in islice(first_names.items(), MOST_IN_ONE_FILE):
             place = f"The value of {name}" if re.fullmatch(r"[A-Za-z_-]{1,40}", name) else "This line"
             line = line_of(snapshot.text(path) or "", secret)
             yield Finding("secret", path, line, f"{place} holds what looks like a literal secret.")
 
 
 def secrets_in(snapshot: Snapshot, path: str) -> Iterator[tuple[str, str]]:
-    """Each with its name. A file that cannot be parsed is searched line by line."""
+    """Each with its name. Comments, and a file that cannot be parsed, are searched line by line."""
     settings = read_settings(snapshot, path)
-    lines = (("", line.replace('"', "").rstrip(",")) for line in (snapshot.text(path) or "").split("\n"))
-    values = _values(settings, "", 0) if settings else lines
+    lines = (snapshot.text(path) or "").split("\n")
+    unparsed = (("", line) for line in lines if not settings or line.lstrip().startswith(("//", "/*", "#")))
+    values = chain(_values(settings, "", 0), unparsed)
     return ((name, secret) for name, value in values if (secret := _secret_in(name, value)))
+
+
+def _is_own(snapshot: Snapshot, path: str) -> bool:
+    """Not in a fixture or the like. A client's hidden folder counts as the folder that holds it."""
+    folder = "/".join(takewhile(lambda name: not name.startswith("."), path.split("/")[:-1]))
+    return not folder or is_own_folder(snapshot, folder)
 
 
 def _values(value: object, name: str, depth: int) -> Iterator[tuple[str, str]]:
@@ -67,29 +102,36 @@ def _values(value: object, name: str, depth: int) -> Iterator[tuple[str, str]]:
 
 
 def _secret_in(name: str, value: str) -> str:
-    if _PUBLIC_NAME.search(name):
-        return ""
-    for match in _KNOWN_TOKEN.finditer(value):
-        if not _PLACEHOLDER.search(match[0]) and not re.fullmatch(r"[a-z]++(?:[-_][a-z]++){2,}+", match[0]):
-            return match[0]
-    for match in _URL_PASSWORD.finditer(value):
-        is_default = match[2] in _LOCAL_HOSTS and match[1].isalpha()
-        if not is_default and not _PLACEHOLDER.search(match[1]) and match[1].lower() not in ("pass", "password"):
-            return match[1]
-    pairs = [(name, value), *(match.group(1, 2) for match in _NAMED_VALUE.finditer(value.replace("?", " ")))]
-    return next((each for key, each in pairs if _SECRET_NAME.search(key[-40:]) and _is_literal(key, each)), "")
+    value = _DEFAULT.sub(r"\1", value).strip()
+    is_public = _PUBLIC_NAME.search(name or value)
+    for token in chain(_KNOWN_TOKEN.findall(value), _KEY_IN_PATH.findall(value)):
+        if not (_PLACEHOLDER.search(token) or _is_words(token) or (is_public and token.startswith(_MAY_BE_PUBLIC))):
+            return str(token)
+    for password, host in _URL_PASSWORD.findall(value):
+        is_local = host in _LOCAL_HOSTS or "." not in host
+        is_default = (is_local and password.isalpha()) or password.lower() in ("pass", "password")
+        if not (is_default or _PLACEHOLDER.search(password) or _REFERENCE.search(password)):
+            return str(password)
+    pairs = [(name, value), *_NAMED_VALUE.findall(value[:_SEARCHED_CHARACTERS].replace('":"', ": ").translate(_QUOTES))]
+    bare = ((key[-60:], _SCHEME.sub("", each)) for key, each in pairs)
+    return next((each for key, each in bare if _is_literal(key, each)), "")
 
 
 def _is_literal(name: str, value: str) -> bool:
-    value = _SCHEME.sub("", value)
-    if (
-        len(value) < _SHORTEST
-        or " " in value
-        or "://" in value
-        or _PLACEHOLDER.search(value)
-        or _PUBLIC_NAME.search(name)
-    ):
+    if not (_SECRET_NAME.search(name) or (_DOUBTFUL_NAME.search(name) and _looks_random(value))):
         return False
-    # Plain words are a setting such as "oauth", a variable's name or a stand-in.
-    is_words = re.fullmatch(r"[a-z_.-]++|[A-Z_]++", value) and max(map(len, re.split(r"[_.-]", value))) < 2 * _SHORTEST
-    return not is_words and not value.endswith((".json", ".pem")) and not value.startswith("-")
+    if len(value) < _SHORTEST or " " in value or _PUBLIC_NAME.search(name):
+        return False
+    return not (_PLACEHOLDER.search(value) or _REFERENCE.search(value) or _is_words(value))
+
+
+def _looks_random(value: str) -> bool:
+    return any(not run.isalpha() for run in _LONG_RUN.findall(value))
+
+
+def _is_words(value: str) -> bool:
+    """Plain words are a setting such as "oauth", a variable's name or a stand-in such as "test-key-1"."""
+    words = re.split(r"[_.-]", value)
+    if not _STAND_IN_WORDS.isdisjoint(words):
+        words = [word for word in words if not (word.isdigit() and len(word) < 4)]
+    return all(re.fullmatch(r"[a-z]{0,15}|[A-Z]{1,15}", word) for word in words)
