@@ -141,3 +141,46 @@ def test_a_header_past_a_limit_is_a_finding(app, found, header):
     app.write(RULE, f"---\n{header}\n---\n- Preheat.\n")
     assert [each for each in found() if each[0] != "glob-matches-nothing"] == [("bad-header", RULE, 1)]
     app.run("context", "--file", "src/oven.py")
+
+
+@pytest.mark.parametrize(
+    ("top", "line", "fixed"),
+    [
+        ("<!--\n" + "Licence.\n" * 15 + "-->\n---\npaths: src/**\n---\n", 18, True),
+        ("# Oven\n---\ntags:\n  - heat\n\npaths: src/**\n---\n", 2, True),
+        ("---\nappliesTo: src/**\n---\n", 2, True),
+        ("---\nfiles:\n  - src/**\n---\n", 2, True),
+        ("paths: src/**\n---\n", 1, False),
+        (" ---\npaths: src/**\n---\n", 1, False),
+        ("\u2014\npaths: src/**\n\u2014\n", 1, False),
+        ("---\ndescription: Oven\n---\n---\npaths: src/**\n---\n", 4, False),
+        ("---\npaths:\n  include: src/**\n---\n", 2, False),
+    ],
+)
+def test_a_header_typed_from_memory_leaves_the_rule_always_on(app, found, top, line, fixed):
+    app.write(".claude/rules/oven.md", top + "- Preheat.\n")
+    assert found() == [("always-on-rule", ".claude/rules/oven.md", line)]
+    app.run("check", "--fix", code=0 if fixed else 1)
+
+
+@pytest.mark.parametrize(
+    "text", ["# Oven\n\nIt is hot.\n\n---\nPath: src/oven.py starts it.\n", "---\nscope: backend\n---\n- Preheat.\n"]
+)
+def test_prose_and_labels_are_not_taken_for_globs(app, found, text):
+    app.write(".claude/rules/oven.md", text)
+    assert found() == []
+
+
+def test_fixing_a_leading_dot_keeps_the_scope_and_the_description(app):
+    app.write(".claude/rules/a.md", "---\ndescription: See ./src/**\npaths: ./src/**\n---\n- Preheat.\n")
+    app.write(".claude/rules/b.md", "---\nglobs: ./src/**\n---\n- Cool down.\n")
+    app.run("check", "--fix")
+    assert app.read(".claude/rules/a.md").startswith("---\ndescription: See ./src/**\npaths: /src/**\n")
+    assert '"/src/**"' in app.read(".claude/rules/b.md")
+
+
+@pytest.mark.parametrize("path", [".claude/rules/a.MD", ".claude/rules/a.markdown", ".github/instructions/a.md"])
+def test_a_rule_saved_under_the_wrong_ending(app, found, path):
+    app.write(path, '---\napplyTo: "src/**"\n---\n- Preheat.\n')
+    app.write(".github/instructions/README.md", "Our rules for Copilot.\n")
+    assert found() == [("not-loaded", path, 1)]

@@ -93,3 +93,24 @@ def test_a_hook_whose_script_is_missing(app, found, command, missing):
     hooks = {"Stop": [{"hooks": [{"type": "command", "command": command}]}]}
     app.write(".claude/settings.json", json.dumps({"hooks": hooks}))
     assert found() == [("hook-missing-script", ".claude/settings.json", 1)] * missing
+
+
+def test_a_subagent_with_a_blank_first_line_is_brought_back(app, found):
+    app.write(".claude/agents/taster.md", "\n---\nname: taster\ndescription: Tastes bread.\n---\nTaste it.\n")
+    assert found() == [("bad-header", ".claude/agents/taster.md", 2)]
+    app.run("check", "--fix")
+    assert app.read(".claude/agents/taster.md").startswith("---\nname: taster\n")
+
+
+def test_keys_in_capitals_are_reported_and_not_doubled(app, found):
+    text = "---\nName: bake\nDescription: Use when baking.\n---\nBake.\n"
+    app.write(".claude/agents/bake.md", text)
+    app.write(".claude/skills/bake/SKILL.md", text)
+    assert {"bad-header", "invalid-skill"} <= {code for code, _, _ in found()}
+    app.run("check", "--fix", code=1)
+    assert app.read(".claude/skills/bake/SKILL.md") == text
+
+
+def test_a_packages_own_skill_is_checked(app, found):
+    app.write("web/.claude/skills/bake/SKILL.md", "---\nname: bake\n---\nBake.\n")
+    assert found() == [("invalid-skill", "web/.claude/skills/bake/SKILL.md", 1)]

@@ -49,6 +49,8 @@ def strict_header(text: str) -> StrictHeader:
 def claude_globs(text: str) -> tuple[str, ...]:
     """The globs to which Claude Code scopes a rule or skill. With none, it is always on."""
     value = strict_header(text).fields.get("paths")
+    if isinstance(value, Mapping):
+        return ()
     # A list in brackets that had to be quoted is one glob to Claude Code.
     globs = [value] if isinstance(value, str) and value.startswith("[") else split_globs(value)
     globs = [glob for glob in globs if glob not in ("null", "~")]

@@ -11,7 +11,15 @@ from rulekeep.audit.context.items import ClientContext, Surroundings
 from rulekeep.audit.context.report import contexts
 from rulekeep.audit.imports import readable_text
 from rulekeep.audit.tree import Tree
-from rulekeep.clients.known import CLAUDE_LOCAL_MD, CLAUDE_RULES, NESTED_NAMES, ROOT_FILES, RULE_FOLDERS, SKILL_FOLDERS
+from rulekeep.clients.known import (
+    CLAUDE_LOCAL_MD,
+    CLAUDE_RULES,
+    CLAUDE_SKILLS,
+    NESTED_NAMES,
+    ROOT_FILES,
+    RULE_FOLDERS,
+    SKILL_FOLDERS,
+)
 from rulekeep.model.entries import File, file_like
 from rulekeep.model.nested import is_own_folder
 from rulekeep.model.rules import rule_paths
@@ -58,7 +66,8 @@ class Subject:
     def skills(self) -> list[Skill]:
         """Each once, however many folders link to it."""
         found: dict[str | None, Skill] = {}
-        for skill in (each for folder in ALL_SKILL_FOLDERS for each in read_skills(self.snapshot, folder)):
+        nested = (f"{folder}/{CLAUDE_SKILLS}" for folder in folders_holding(self.snapshot, (".claude",)))
+        for skill in (each for folder in (*ALL_SKILL_FOLDERS, *nested) for each in read_skills(self.snapshot, folder)):
             found.setdefault(self.snapshot.resolve(skill.path), skill)
         return list(found.values())
 

@@ -1,7 +1,8 @@
 """Globs that match no file, or every file."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
+from rulekeep.audit.checks.header_repairs import with_rooted_paths
 from rulekeep.audit.checks.rules import EVERYTHING
 from rulekeep.audit.findings import Finding, line_of, listed
 from rulekeep.audit.strict_header import strict_header
@@ -10,14 +11,13 @@ from rulekeep.clients.known import CLAUDE, RULE_FOLDERS
 from rulekeep.errors import InputError
 from rulekeep.model.rules import parse_rule, rule_paths
 from rulekeep.text.globs import expand_braces, split_globs
-from rulekeep.text.header import split_header
 
 
 def check_globs(subject: Subject) -> Iterator[Finding]:
     judged: set[frozenset[str]] = set()
     for folder, path, text in subject.claude_rules():
         value = strict_header(text).fields.get("paths")
-        if isinstance(value, str) and value.startswith("["):
+        if isinstance(value, Mapping) or (isinstance(value, str) and value.startswith("[")):
             continue  # a bad header
         try:
             globs = [glob for glob in split_globs(value) if glob not in ("null", "~")]
@@ -48,11 +48,8 @@ def check_globs(subject: Subject) -> Iterator[Finding]:
 
 
 def _dotted(subject: Subject, path: str, text: str, globs: list[str]) -> Finding:
-    header, body = split_header(text)
-    for glob in globs:
-        header = header.replace(glob, glob[1:])  # a leading "/" counts from the root, as "./" was meant to
     message = f"`{globs[0]}` matches nothing: Claude Code does not understand a leading `./`."
-    repaired = subject.with_text(path, header + body) if header else None
+    repaired = subject.with_text(path, with_rooted_paths(text))
     return Finding("glob-matches-nothing", path, line_of(text, globs[0]), message, f"Write `{globs[0][1:]}`.", repaired)
 
 

@@ -1,10 +1,11 @@
 """Rule headers that a client reads otherwise than their author meant."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from rulekeep.audit.checks.header_repairs import header_first, requoted, with_paths
+from rulekeep.audit.checks.stray_headers import stray_header
 from rulekeep.audit.findings import Finding, line_of
 from rulekeep.audit.strict_header import claude_globs, strict_header
 from rulekeep.audit.subject import Subject
@@ -15,12 +16,11 @@ from rulekeep.text.globs import expand_braces, split_globs
 from rulekeep.text.header import is_true, read_header
 
 EVERYTHING = frozenset({"**", "**/*", "**/**", "*", "/**", "/**/*", "**/*.*"})
-# What guides and other clients call the key, in lower case.
-_SCOPE_KEYS = ("paths", "path", "globs", "glob", "applyto", "filematchpattern")
-_LATE_HEADER = re.compile(
-    rf"(?im)^---[ \t]*+\n(?:[\w-]++:.*\n){{0,5}}?(?:{'|'.join(_SCOPE_KEYS)}|alwaysApply|trigger|inclusion):"
-)
-_LATE_LINES = 12
+# What guides and other clients call the key.
+_SCOPE_KEYS = ("paths", "path", "globs", "glob", "applyTo", "fileMatchPattern")
+# What people guess. Such a key may mean something else, so it counts only if it holds a wildcard.
+_GUESSED_KEY = re.compile(r"(?i)files?|includes?|match(?:es)?|scope|(?:file[-_]?)?patterns?|appl(?:y|ies)[-_]?to")
+_HEADER_KEYS = (*_SCOPE_KEYS, "alwaysApply", "trigger", "inclusion")
 _ALWAYS = "so Claude Code loads this rule in every request"
 
 
@@ -45,15 +45,17 @@ def _claude_rule(subject: Subject, folder: str, path: str, text: str) -> Iterato
     def always_on(line: int, cause: str, repaired: str | None, way_out: str = "") -> Finding:
         return Finding("always-on-rule", path, line, f"{cause}, {_ALWAYS}.", way_out, subject.with_text(path, repaired))
 
-    if line := _late_header(text):
-        moved = header_first(text, line)
-        if moved is None or _is_scoped(_fields(moved)):
-            yield always_on(line, "The header is not on the first line", moved, "Move what is above it to below it.")
+    if not claude_globs(text) and (stray := stray_header(text, _HEADER_KEYS)):
+        if _is_scoped(_fields(stray.text)):
+            yield always_on(stray.line, stray.cause, header_first(text, stray.line), stray.way_out)
         return
     fields = read_header(text, path)
     key, globs = _scope(fields)
     line, seen = line_of(text, f"\n{key}"), claude_globs(text)
     if not key or (seen and not seen[0].startswith("[")) or (seen and list(seen) == globs):
+        return
+    if isinstance(fields.get("paths"), Mapping):
+        yield always_on(line, "Its `paths:` holds keys and not a list of globs", None)
         return
     if not globs and key == "paths":
         yield always_on(line, "Its list of paths is empty", None, "List its globs, or remove the key.")
@@ -78,10 +80,10 @@ def _claude_rule(subject: Subject, folder: str, path: str, text: str) -> Iterato
 
 def _other_rule(subject: Subject, folder: str, path: str, text: str) -> Iterator[Finding]:
     rule = parse_rule(path, folder, text)
-    if line := _late_header(text):
-        message = f"The header is not on the first line, so {rule.client.title} does not see it."
-        repaired = subject.with_text(path, header_first(text, line))
-        yield Finding("bad-header", path, line, message, "Move what is above it to below it.", repaired)
+    if stray := stray_header(text, _HEADER_KEYS):
+        message = f"{stray.cause}, so {rule.client.title} does not see it."
+        repaired = subject.with_text(path, header_first(text, stray.line))
+        yield Finding("bad-header", path, stray.line, message, stray.way_out, repaired)
         return
     key, globs = _scope(rule.fields)
     wanted = rule.format.globs_key
@@ -94,9 +96,14 @@ def _other_rule(subject: Subject, folder: str, path: str, text: str) -> Iterator
 
 def _scope(fields: Mapping[str, Any]) -> tuple[str, list[str]]:
     """The key under which the author put globs, and those globs."""
-    keys = sorted((key for key in fields if key.lower() in _SCOPE_KEYS), key=lambda key: key != "paths")
+    keys = sorted((key for key in fields if key.lower() in map(str.lower, _SCOPE_KEYS)), key=lambda key: key != "paths")
+    keys += (key for key in fields if _GUESSED_KEY.fullmatch(key) and _holds_wildcard(fields[key]))
     found = [(key, [glob for glob in split_globs(fields[key]) if glob not in ("null", "~")]) for key in keys]
     return next((each for each in found if each[1]), found[0] if found else ("", []))
+
+
+def _holds_wildcard(value: object) -> bool:
+    return not isinstance(value, Mapping) and any("*" in glob and " " not in glob for glob in split_globs(value))
 
 
 def _is_scoped(fields: Mapping[str, Any]) -> bool:
@@ -109,14 +116,6 @@ def _fields(text: str) -> Mapping[str, Any]:
         return read_header(text, "")
     except InputError:
         return {}
-
-
-def _late_header(text: str) -> int:
-    """The line on which a header begins below the first, or 0. One in a code block is an example."""
-    head: Sequence[str] = text.split("\n", 2 * _LATE_LINES)[: 2 * _LATE_LINES]
-    match = None if text.startswith("---") else _LATE_HEADER.search("\n".join(head))
-    above = text[: match.start()] if match else ""
-    return above.count("\n") + 1 if match and above.count("\n") < _LATE_LINES and "```" not in above else 0
 
 
 def _is_shared(subject: Subject, path: str) -> bool:

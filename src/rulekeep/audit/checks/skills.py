@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from rulekeep.audit.checks.header_repairs import header_first, requoted
+from rulekeep.audit.checks.stray_headers import NAMING_KEYS, stray_header
 from rulekeep.audit.context.codex import has_byte_order_mark
 from rulekeep.audit.findings import Finding, line_of, listed
 from rulekeep.audit.strict_header import strict_header
@@ -28,7 +29,6 @@ _OTHER_LANGUAGE = re.compile(
     r"(?i)[^\x00-\x7f\u2000-\u2bff\U0001f000-\U0001ffff\ufe0f]"
     r"|\b(?:el|la|las|los|una?|para|cuando|quando|quand|les?|des|pour|und|der|die|das|wenn|het|een|di|il|de|untuk)\b"
 )
-_HEADER_START = re.compile(r"^---[ \t]*+\n(?:name|description):", re.MULTILINE)
 
 
 def check_skills(subject: Subject) -> Iterator[Finding]:
@@ -57,11 +57,10 @@ def _invalid(subject: Subject, skill: Skill) -> Iterator[Finding]:
     text = skill.header + skill.body
     if not text.strip():
         yield Finding("skill-unlisted", skill.path, 1, "It is empty.", "Write the skill, or remove its folder.")
-    elif not skill.header and not skill.unreadable and (late := _HEADER_START.search(text, 1, 1000)):
-        line = text.count("\n", 0, late.start()) + 1
-        message = "The header is not on the first line, so clients see no name and no description."
-        repaired = subject.with_text(skill.path, header_first(text, line))
-        yield Finding("bad-header", skill.path, line, message, "Move what is above it to below it.", repaired)
+    elif not skill.header and not skill.unreadable and (stray := stray_header(text, NAMING_KEYS)):
+        message = f"{stray.cause}, so clients see no name and no description."
+        repaired = subject.with_text(skill.path, header_first(text, stray.line))
+        yield Finding("bad-header", skill.path, stray.line, message, stray.way_out, repaired)
     elif skill.header and not skill.unreadable and strict_header(text).broken:
         message = "The header is not valid YAML, so Claude Code drops its description and Codex the whole skill."
         yield Finding("bad-header", skill.path, 1, message, repaired=subject.with_text(skill.path, requoted(text)))
@@ -73,7 +72,7 @@ def _invalid(subject: Subject, skill: Skill) -> Iterator[Finding]:
 
 def _named(skill: Skill) -> str | None:
     """A missing name can only be the folder's. A wrong one may be in use, and is left to a person."""
-    if not skill.header or skill.unreadable or "name" in skill.fields or not is_valid_name(skill.name):
+    if not skill.header or skill.unreadable or "name" in map(str.lower, skill.fields) or not is_valid_name(skill.name):
         return None
     first, _, rest = skill.header.partition("\n")
     return None if rest[:1] in " \t" else f"{first}\nname: {scalar(skill.name)}\n{rest}{skill.body}"

@@ -4,7 +4,8 @@ import shlex
 from collections.abc import Iterator
 
 from rulekeep.audit import places
-from rulekeep.audit.checks.header_repairs import requoted
+from rulekeep.audit.checks.header_repairs import header_first, requoted
+from rulekeep.audit.checks.stray_headers import NAMING_KEYS, stray_header
 from rulekeep.audit.context.files import files_below
 from rulekeep.audit.findings import Finding, line_of, listed
 from rulekeep.audit.strict_header import strict_header, text_field
@@ -13,6 +14,9 @@ from rulekeep.clients.known import CLAUDE_COMMANDS, CLAUDE_SKILLS
 from rulekeep.model.skills import skill_names
 from rulekeep.text.globs import split_globs
 from rulekeep.text.header import is_unclosed, split_header
+
+# With none of these, a file is a note that lies among the subagents.
+_SUBAGENT_KEYS = frozenset({*NAMING_KEYS, "tools", "model"})
 
 
 def check_subagents(subject: Subject) -> Iterator[Finding]:
@@ -28,10 +32,16 @@ def check_subagents(subject: Subject) -> Iterator[Finding]:
             yield Finding(
                 "bad-header", path, 1, message, repaired=subject.with_text(path, (broken and requoted(text)) or None)
             )
-        elif len(lacking := [key for key in ("name", "description") if not text_field(fields, key)]) == 1:
-            # With neither, it is a note that lies among the subagents.
-            message = f"The header has no {lacking[0]}, so Claude Code does not load this subagent."
-            yield Finding("bad-header", path, 1, message, f"Add `{lacking[0]}:` to it.")
+        elif not fields and (stray := stray_header(text, ("name",))):
+            message = f"{stray.cause}, so Claude Code does not load this subagent."
+            repaired = subject.with_text(path, header_first(text, stray.line))
+            yield Finding("bad-header", path, stray.line, message, stray.way_out, repaired)
+        elif not _SUBAGENT_KEYS.isdisjoint(map(str.lower, fields)) and (
+            lacking := [key for key in NAMING_KEYS if not text_field(fields, key)]
+        ):
+            message = f"The header has no {' and no '.join(lacking)}, so Claude Code does not load this subagent."
+            way_out = f"Add {listed([f'`{key}:`' for key in lacking])} to it, in lowercase letters."
+            yield Finding("bad-header", path, 1, message, way_out)
         # A name with a colon is a plugin's.
         if missing := [name for name in split_globs(fields.get("skills")) if name not in known and ":" not in name]:
             message = f"It lists {listed(missing)}, which {CLAUDE_SKILLS} does not have."
