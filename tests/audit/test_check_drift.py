@@ -1,4 +1,6 @@
+import os
 import subprocess
+import sys
 
 import pytest
 from harness import filler
@@ -118,3 +120,26 @@ def test_fix_is_one_change_that_undo_takes_back(app):
     assert app.run("check", "--fix", "--json").json["changes"] == []
     app.run("undo")
     assert app.files() == before
+
+
+def drift_by(repo, line):
+    for name in ("AGENTS.md", "CLAUDE.md"):
+        repo.write(name, "# Bakery\n\n- Knead.\n")
+    repo.commit()
+    repo.append("CLAUDE.md", line)
+
+
+def test_the_patch_survives_a_pipe_with_a_windows_code_page(repo):
+    drift_by(repo, "- Dough → 食パン.\n")
+    command = [sys.executable, "-m", "rulekeep", "check"]
+    log = subprocess.run(command, cwd=repo.root, capture_output=True, env=os.environ | {"PYTHONIOENCODING": "cp1252"})
+    subprocess.run(["git", "apply"], cwd=repo.root, input=log.stdout, check=True)
+    assert "- Dough → 食パン." in repo.read("AGENTS.md")
+
+
+def test_a_patch_that_cannot_be_printed_faithfully_is_left_to_json(repo):
+    drift_by(repo, "- Say \u202bلحم\u202c.\n")
+    for form in ("text", "github"):
+        text = repo.run("check", "--format", form, code=1).text
+        assert "diff --git" not in text and "--json" in text
+    assert "\u202b" in repo.run("check", "--json", code=1).json["patch"]

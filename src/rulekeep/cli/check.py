@@ -1,4 +1,7 @@
 import argparse
+import io
+import re
+import sys
 from itertools import groupby
 
 from rulekeep.audit.findings import Finding
@@ -19,6 +22,9 @@ rulekeep check --format sarif     for code scanning
 _LISTED_ADVICE = 5
 _PATCH_LINES_ON_A_TERMINAL = 60
 _PATCH_STYLES = {"+": "green", "-": "red", "@": "cyan"}
+# `say` replaces these, and a patch without them would fail, or change the text.
+_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]|\r(?!\n)")
+_PATCH_IN_JSON = "A patch ends the drift. It holds control characters, so only --json has it, as `patch`."
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -33,6 +39,9 @@ def run(args: argparse.Namespace) -> int:
     if args.dry_run and not args.fix:
         raise InputError("--dry-run", "means something only with --fix", "Add --fix, or leave it out.")
     root = find_repo(args.folder)
+    if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
+        # Git and GitHub's runner need the text as it is. On Windows a pipe has a code page, and changes line ends.
+        sys.stdout.reconfigure(encoding="utf-8", newline="\n")
     outcome = fix(root, dry_run=args.dry_run) if args.fix else None
     report = outcome.report if outcome else check(root)
     if args.format == "json":
@@ -64,7 +73,9 @@ def _say_report(report: CheckReport) -> None:
         if len(shown) < len(findings):
             say(styled(f"  and {len(findings) - len(shown):,} more of {code}; --json lists them all", "dim"))
         say()
-    if width() and report.patch.count("\n") > _PATCH_LINES_ON_A_TERMINAL:
+    if _UNPRINTABLE.search(report.patch):
+        say(_PATCH_IN_JSON, "\n")
+    elif width() and report.patch.count("\n") > _PATCH_LINES_ON_A_TERMINAL:
         say("A patch ends the drift. It is long, so it is printed only into a pipe: `rulekeep check | git apply`.\n")
     elif report.patch:
         say("Without rulekeep, `git apply` takes this patch, which ends the drift:\n")
@@ -89,7 +100,9 @@ def _say_patch(patch: str) -> None:
 
 def _say_fenced_patch(patch: str) -> None:
     """In a workflow's log, where a line of the repo's text must not be taken for a command."""
-    if patch:
+    if _UNPRINTABLE.search(patch):
+        say(_PATCH_IN_JSON)
+    elif patch:
         import secrets
 
         token = secrets.token_hex(16)
