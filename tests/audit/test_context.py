@@ -178,3 +178,9 @@ def test_all_ranks_the_added_repos(make_repo):
     assert [os.path.basename(each["root"]) for each in repos] == ["large", "small", "gone"]
     assert "error" in repos[2]
     assert "large" in small.run("context", "--all", code=1).out
+
+
+def test_a_narrow_terminal_gives_the_bars_room_to_the_paths(app, monkeypatch):
+    assert "Of budget" in app.run("context").text
+    monkeypatch.setattr("rulekeep.cli.context.width", lambda: 50)
+    assert "Of budget" not in app.run("context").text

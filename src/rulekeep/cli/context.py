@@ -5,7 +5,7 @@ from rulekeep.audit.context.items import ClientContext, Item
 from rulekeep.audit.servers import TOKENS_WITH_TOOL_SEARCH, TOKENS_WITHOUT_TOOL_SEARCH
 from rulekeep.cli.context_rows import ESTIMATES, mcp_remark, rows_of
 from rulekeep.cli.options import add_folder, add_json
-from rulekeep.cli.terminal import bar, count, error_json, say, say_error, say_json, say_table, short_path, styled
+from rulekeep.cli.terminal import bar, count, error_json, say, say_error, say_json, say_table, short_path, styled, width
 from rulekeep.commands.context import ContextReport, context, ranked, save_page, saving
 from rulekeep.errors import InputError
 from rulekeep.model.settings import Budget, client_names
@@ -20,6 +20,7 @@ rulekeep context --html context.html    a page with a treemap, and what migrate 
 """
 _LISTED_ROWS = 8
 _BAR_SIZE = 12
+_WIDTH_FOR_BARS = 80
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -76,7 +77,10 @@ def _say_items(title: str, items: list[Item], budget: Budget, *, in_full: bool, 
     if rows:
         say()
         cells = [(row.label, f"{row.tokens:,}", bar(row.tokens, budget.tokens, _BAR_SIZE), row.why) for row in rows]
-        say_table(cells, heading=(title, "Tokens", "Of budget", "Why"), right=(1,))
+        table = [(title, "Tokens", "Of budget", "Why"), *cells]
+        has_room = (width() or _WIDTH_FOR_BARS) >= _WIDTH_FOR_BARS
+        heading, *body = (row if has_room else (*row[:2], row[3]) for row in table)
+        say_table(body, heading=heading, right=(1,))
 
 
 def _budget_bar(each: ClientContext, budget: Budget) -> str:
