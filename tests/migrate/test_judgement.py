@@ -60,6 +60,7 @@ def test_a_section_about_some_files_becomes_a_rule_for_them(shop, heading, text,
     [
         ("Releasing", "Edit `src/api/users.py` first.", "release-process"),
         ("Debug", "Look at the log.", "troubleshooting"),
+        ("Cursor Cloud specific instructions", "Start the database by hand.", "cursor-cloud"),
         ("Rotating the keys", "1. Make a key.\n2. Store it.\n3. Drop the old one.", "rotating-keys"),
         ("Så byter du nyckel", "1. Skapa den.\n2. Spara den.\n3. Släng den gamla.", "sa-byter-nyckel"),
         ("Glossary", "Words we use.\n\n" + "Some more words.\n" * 30 + "\nOne is in `src/api/`.", "glossary-reference"),
@@ -76,11 +77,87 @@ def test_a_task_or_a_reference_becomes_a_skill(shop, heading, text, name):
         ("Git workflow", "Branch from main. Notes are in `docs/`."),
         ("Build, test and development commands", "```sh\n" + "make all\n" * 40 + "```"),
         ("NEVER do these", "A list."),
+        ("Current ground rules", "See `src/api/users.py` and `src/api/orders.py`."),
+        ("Housekeeping", "These apply to every session. See `src/api/users.py` and `src/api/orders.py`."),
+        ("The gate (before every push)", "Run it."),
+        ("Conventional commits (REQUIRED)", "Use `feat(api):`, `fix(web):` or `chore(deps):`."),
+        ("Pre-commit checklist", "Look at `tests/test_users.py` and `tests/test_orders.py`."),
+        ("Personality", "Be direct."),
     ],
 )
 def test_what_every_task_needs_stays_even_over_budget(shop, heading, text):
     assert migrated(shop, heading, text) is None
     assert "over budget" in shop.run("migrate", code=1).out
+
+
+def moved_titles(repo, *options):
+    return [move["title"] for move in repo.run("migrate", "--json", *options, code=None).json["moves"]]
+
+
+def test_a_product_named_after_a_language_does_not_name_its_files(shop):
+    shop.write("src/index.js", "x\n")
+    shop.append("AGENTS.md", f"\n## Glossary\n\n{filler('Word', 220)}\n## About Shop.js\n\n{filler('About', 20)}")
+    assert moved_titles(shop) == ["Glossary"]
+
+
+def test_a_path_that_a_heading_excludes_is_not_its_scope(shop):
+    move = migrated(shop, "Money (outside `src/api/`)", "Edit `invoice.py` and `billing/tax_table.py`.")
+    assert move["paths"] == ["src/billing/**"]
+
+
+def test_a_shell_block_is_commands_whatever_tools_it_runs(shop):
+    block = "```bash\n" + "".join(f"tail -n {n} logs/server_main.log\n" for n in range(220)) + "```\n"
+    shop.append(
+        "AGENTS.md",
+        f"\n## Logs\n\nSee `log_level`, `max_size`, `log_file`, `keep_days`, `as_json`, `to_file`, `a_b`.\n\n{block}",
+    )
+    (move,) = shop.run("migrate", "--json").json["moves"]
+    assert (move["to"], move["reason"]) == ("skill", "it is a reference of commands")
+
+
+def test_short_subsections_with_a_path_in_the_heading_leave_with_their_siblings(shop):
+    api, web = f"### API (`src/api/`)\n\n{filler('Api', 220)}", f"### Web (`src/web/`)\n\n{filler('Web', 7)}"
+    shop.append("AGENTS.md", f"\n## Guidelines\n\n{api}\n{web}")
+    assert moved_titles(shop) == ["API (`src/api/`)", "Web (`src/web/`)"]
+
+
+@pytest.mark.parametrize(
+    "opening",
+    [
+        "Ask the user first, and get explicit approval.",
+        "".join(f"- `docs/page{n}.md`\n" for n in range(16)),
+    ],
+)
+def test_conduct_and_pointers_leave_after_plain_reference(shop, opening):
+    shop.append(
+        "AGENTS.md", f"\n## Widgets\n\n{opening}\n\n{filler('Widget', 24)}\n## Gadgets\n\n{filler('Gadget', 22)}"
+    )
+    shop.run("sync")
+    assert moved_titles(shop, "--max-lines", str(shop.read("AGENTS.md").count("\n") - 5)) == ["Gadgets"]
+
+
+def test_the_test_commands_stay_among_the_everyday_ones(shop):
+    block = "```sh\n" + "pytest tests/test_users.py\n" * 20 + "```\n"
+    shop.append(
+        "AGENTS.md", f"\n## Essential commands\n\n### Testing\n\n{block}\n### Widgets\n\n{filler('Widget', 60)}"
+    )
+    assert moved_titles(shop, "--max-lines", "20") == ["Widgets"]
+
+
+@pytest.mark.parametrize(("advice", "stays"), [("Restart. Don't wait.", False), ("NEVER wait.", True)])
+def test_a_long_table_is_a_hard_rule_only_if_it_says_so_outright(shop, advice, stays):
+    rows = "".join(f"| Fault {n} | Restart. |\n" for n in range(12))
+    migrated(shop, "Troubleshooting", f"| Fault | Cure |\n|---|---|\n{rows}| Hang | {advice} |")
+    assert ("| Fault 3 |" in shop.read("AGENTS.md")) == stays
+
+
+def test_a_task_keeps_its_own_skill_when_files_are_scarce(shop):
+    for n in range(14):
+        shop.write(f"lib{n}/a.py", "x\n")
+        shop.append("AGENTS.md", f"\n## Part {n} (`lib{n}/`)\n\n{filler(f'Part{n}', 30)}")
+    shop.append("AGENTS.md", f"\n## Releasing\n\n{filler('Release', 16)}\n## Debugging\n\n{filler('Debug', 16)}")
+    shop.run("migrate")
+    assert sorted(each.name for each in (shop / ".claude/skills").iterdir()) == ["release-process", "troubleshooting"]
 
 
 def test_a_mixed_section_splits_and_its_heading_goes_along(shop):

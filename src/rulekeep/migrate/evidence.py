@@ -7,7 +7,7 @@ from functools import cached_property
 from rulekeep.migrate.mentions import Mention, MentionFinder, weigh
 from rulekeep.migrate.parts import Part, plain_title
 from rulekeep.migrate.subjects import LANGUAGES, Language
-from rulekeep.migrate.vocabulary import FILLER, GRAMMAR, PRESCRIPTION, SOURCE_WORD, STATES_SCOPE
+from rulekeep.migrate.vocabulary import CONDUCT, FILLER, GRAMMAR, PRESCRIPTION, SOURCE_WORD, STATES_SCOPE
 from rulekeep.migrate.words import words_of
 from rulekeep.text.markdown import Block
 
@@ -19,6 +19,7 @@ MOSTLY_COMMANDS = 0.14  # for each line
 TOKENS_A_SIGNPOST = 250
 TOKENS_A_PRESCRIPTION = 200
 TOKENS_AN_IDENTIFIER = 400
+TOKENS_A_WORD_ON_CONDUCT = 500
 _OPENING_LENGTH = 320
 _FENCE_LANGUAGE = re.compile(r"^[ \t>]*+(?:```|~~~)[`~]*+ ?([\w#+-]++)", re.MULTILINE)
 _SPAN = re.compile(r"`([^`\n]{1,200}+)`")
@@ -29,6 +30,8 @@ _COMMAND = re.compile(
     r"|mise|cargo|go|uvx?|pip|poetry|python3?|pytest|tox|ruff|mypy|dotnet|mvn|gradle|swift|xcodebuild|bundle|rake|mix"
     r"|composer|php|dart|flutter|cmake|bazel|docker|kubectl|git|gh|cd|bash|curl|turbo|nx) [\w.<-])"
 )
+_SHELL_FENCE = re.compile(r"[ \t]*+[`~]{3,}+ ?(?:bash|sh|shell|zsh|console|powershell)\b")
+_SHELL_LINE = re.compile(r"(?m)^(?:\$ )?[a-z][\w.-]*+ [\w./<\"'-]")
 _ASIDE = re.compile(r"\([^()]*+\)| [—–] .*")
 _INSTRUCTION_FILE = re.compile(r"\.(?:claude|cursor|agents)/(?:rules|skills|agents)\b|/(?:AGENTS|CLAUDE)\.md")
 _NUMBERED = re.compile(r"(?i)\W*+(?:step|paso|étape|schritt|passo|ステップ|步骤) ?\d")
@@ -95,6 +98,10 @@ class Evidence:
         return len(PRESCRIPTION.findall(self.part.text)) >= 2 + self.part.size.tokens / TOKENS_A_PRESCRIPTION
 
     @cached_property
+    def is_about_conduct(self) -> bool:
+        return len(CONDUCT.findall(self.part.text)) > self.part.size.tokens / TOKENS_A_WORD_ON_CONDUCT
+
+    @cached_property
     def speaks_of_code(self) -> bool:
         spans = sum(bool(_IDENTIFIER.search(span)) and "/" not in span for span in _SPAN.findall(self.part.text))
         words = len(SOURCE_WORD.findall(self.part.text)) if self.prescribes else 0
@@ -130,7 +137,9 @@ class Evidence:
     @cached_property
     def _command_share(self) -> float:
         """Shell commands for each line, up to 1."""
-        return min(1, len(_COMMAND.findall(self.part.text)) / max(1, self.part.size.lines))
+        scripts = (self._text(block) for block in self.part.blocks if block.kind == "code")
+        in_shell = sum(len(_SHELL_LINE.findall(text)) for text in scripts if _SHELL_FENCE.match(text))
+        return min(1, max(in_shell, len(_COMMAND.findall(self.part.text))) / max(1, self.part.size.lines))
 
     @cached_property
     def is_procedure(self) -> bool:

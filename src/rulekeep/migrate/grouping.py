@@ -67,14 +67,19 @@ def assign_files(verdicts: Sequence[Verdict], workspace: Workspace) -> list[Deci
         groups.setdefault((verdict.place, key), _Group(key, [], globs)).verdicts.append(verdict)
     decisions: list[Decision] = []
     taken: set[str] = set()
-    for group in _merged(sorted(groups.values(), key=lambda group: -group.tokens), workspace):
+    for group in _merged(sorted(groups.values(), key=_claim_to_a_file), workspace):
         group.verdicts.sort(key=lambda verdict: workspace.position(verdict.part))
         decisions += _as_rule(group, workspace, taken) if group.globs else _as_skill(group, workspace, taken)
     return sorted(decisions, key=lambda decision: workspace.position(decision.part))
 
 
+def _claim_to_a_file(group: _Group) -> tuple[bool, int]:
+    """Tasks come first: a rule still loads from another's file, but a task in a mixed skill loses its trigger."""
+    return group.verdicts[0].task is None, -group.tokens
+
+
 def _merged(groups: list[_Group], workspace: Workspace) -> list[_Group]:
-    """The largest groups get a file each. Any other joins the one that is nearest to it."""
+    """The first groups get a file each. Any other joins the one that is nearest to it."""
     room = max(FEWEST_NEW_FILES, MOST_FILES - len(workspace.own_rules) - len(workspace.own_skills))
     rules: list[_Group] = []
     skills: list[_Group] = []

@@ -5,10 +5,11 @@ from functools import lru_cache
 
 from rulekeep.migrate.document import Document
 from rulekeep.migrate.mentions import MentionFinder
-from rulekeep.migrate.vocabulary import EDITING, HARD_HEADING, HARD_RULE, REPO_WIDE_ACT
+from rulekeep.migrate.vocabulary import EDITING, EMPHATIC, HARD_HEADING, HARD_RULE, REPO_WIDE_ACT
 from rulekeep.text.markdown import Block
 
 _SENTENCE_REACH = 120
+_ROWS_A_RULE = 6
 
 
 def is_hard(document: Document, leaf: Block) -> bool:
@@ -17,7 +18,13 @@ def is_hard(document: Document, leaf: Block) -> bool:
     is_stressed = any(
         block.kind == "heading" and HARD_HEADING.search(block.title, 0, _SENTENCE_REACH) for block in above
     )
-    return is_stressed or any(_hard_words(document.prose_of(block)) for block in (*above, leaf))
+    if is_stressed or any(_hard_words(document.prose_of(block)) for block in above):
+        return True
+    prose = document.prose_of(leaf)
+    if leaf.kind == "table" and not EMPHATIC.search(prose):
+        # A passing "don't" in one row of a long table is advice for that row's case.
+        return len(_hard_words(prose)) * _ROWS_A_RULE >= leaf.end - leaf.start
+    return bool(_hard_words(prose))
 
 
 def beyond_scope(

@@ -46,6 +46,8 @@ NEARLY_ESSENTIAL = -2.2  # a special case of commands or ground rules
 COMMANDS = -0.8  # twice if it is mostly commands
 SIGNPOSTS = -1.2  # it tells of other instructions, which are not found without it; twice for a skill
 REMINDER = -1.0
+CONDUCT = -2.2  # how to deal with people
+READING_LIST = -1.2  # in a skill it would be a pointer to pointers
 CORROBORATED = 0.8  # the heading suggests a scope, and the first sentences name a path in it
 STEP_BY_STEP = 2.4  # it is little but a long list of numbered steps
 LONG_PROCEDURE = 5
@@ -165,13 +167,16 @@ def _verdict(evidence: Evidence, above: _Above) -> Verdict:
     if part.kind == "passage" and not evidence.is_procedure and not (scope and scope.basis > Basis.CODE):
         return Verdict(part, "root", "nothing ties it to certain files or tasks")
     bias = for_bulk(max(part.size.tokens, part.size.lines * TOKENS_A_LINE)) + SUBSECTION * bool(part.trail)
+    if is_named and evidence.in_heading:
+        bias = max(bias, 0)  # with a path in its heading, it stands on its own at any size and depth
     if task and not (task.frequent and is_declared):
-        readiness = (FREQUENT_TASK if task.frequent else OCCASIONAL_TASK) + bias
+        readiness = (FREQUENT_TASK + NEARLY_ESSENTIAL * above.is_essential if task.frequent else OCCASIONAL_TASK) + bias
         return Verdict(part, "skill", f"it is needed {task.trigger}", readiness, scope, task)
     is_special_case = (above.is_essential or is_nearly_essential(evidence)) and not is_named
     bias += NEARLY_ESSENTIAL * (is_special_case and (above.is_essential or not is_declared))
     bias += WIDELY_USEFUL * (not is_declared and (above.is_widely_useful or is_widely_useful(evidence)))
     bias += SIGNPOSTS * evidence.is_signpost + REMINDER * is_reminder(evidence)
+    bias += CONDUCT * (evidence.is_about_conduct and not is_declared)
     bias += COMMANDS * (evidence.has_commands + evidence.is_mostly_commands) * (not is_how_to(evidence))
     is_command_detail = is_special_case and evidence.is_mostly_commands
     if scope and not is_command_detail and _is_for_the_files(evidence, scope):
@@ -179,6 +184,7 @@ def _verdict(evidence: Evidence, above: _Above) -> Verdict:
         readiness += CORROBORATED * _is_corroborated(evidence, scope)
         return Verdict(part, "rule", scope.reason, readiness, scope)
     scope = scope or code_scope(evidence)
+    bias += READING_LIST * evidence.is_reading_list
     if is_how_to(evidence):
         bias += STEP_BY_STEP * (sum(block.kind == "step" for block in part.blocks) >= LONG_PROCEDURE)
         return Verdict(part, "skill", "it is a procedure", PROCEDURE + bias, scope, is_procedure=True)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from rulekeep.clients.known import ROOT_FILES, RULE_FOLDERS, SKILL_FOLDERS
 from rulekeep.migrate.tree import FileTree, Glob, extension, folder_of, lies_in, name_of, squeezed
-from rulekeep.migrate.vocabulary import EXAMPLES
+from rulekeep.migrate.vocabulary import EXAMPLES, EXCLUDING
 from rulekeep.text.lines import mask_code_spans, scan_fences, split_lines
 
 # How much one mention says about a section's subject. A path in prose counts 1.
@@ -51,6 +51,7 @@ class MentionFinder:
 
     def in_heading(self, heading: str) -> list[Mention]:
         """Paths, and the names of packages, which a heading seldom sets as code."""
+        heading = EXCLUDING.split(heading, maxsplit=1)[0]
         # In "Formatting (from pyproject.toml)" the file is where the rules are set, not where they apply.
         aside = heading.partition("(")[2]
         paths = (each for each in self.find(heading) if each.is_path)

@@ -17,17 +17,16 @@ EVERYDAY_COMMANDS = "it lists everyday commands"
 def why_essential(evidence: Evidence) -> str:
     """Why every task needs it, or ""."""
     heading = evidence.heading
-    if _is_only_about(vocabulary.VERSION_CONTROL, evidence):
+    if any(map(vocabulary.STATES_NO_LIMIT.search, (heading, evidence.opening))):
+        return "it says that it always applies"
+    if _is_only_about(vocabulary.VERSION_CONTROL, evidence, *vocabulary.WITH_VERSION_CONTROL):
         return "it holds repo-wide ground rules"
     if _is_only_about(vocabulary.GROUND_RULES, evidence):
         is_long_routine = vocabulary.ROUTINE.found_in(heading) and evidence.part.size.tokens > ESSENTIAL_TOKENS
         return "" if is_long_routine else "it holds repo-wide ground rules"
     if vocabulary.HARD_RULE.match(heading):
         return "it is a hard rule"
-    is_short = evidence.part.size.tokens <= ESSENTIAL_TOKENS
-    lists_many = sum(map(vocabulary.COMMANDS.knows, evidence.subject_words)) >= 2 and evidence.has_commands
-    is_plain_list = _is_only_about(vocabulary.COMMANDS, evidence, "test", "testing")
-    if lists_many or (is_plain_list and (evidence.has_commands or not evidence.total_weight or is_short)):
+    if _lists_everyday_commands(evidence):
         return EVERYDAY_COMMANDS
     is_overview = _is_only_about(vocabulary.IDENTITY, evidence) and not vocabulary.LAYOUT.found_in(heading)
     if (is_overview or _asks_what_it_is(evidence)) and evidence.part.size.tokens <= LONGEST_OVERVIEW:
@@ -86,6 +85,17 @@ def task_of(evidence: Evidence) -> Task | None:
     return None
 
 
+def _lists_everyday_commands(evidence: Evidence) -> bool:
+    words, is_short = evidence.subject_words, evidence.part.size.tokens <= ESSENTIAL_TOKENS
+    if sum(map(vocabulary.COMMANDS.knows, words)) >= 2 and evidence.has_commands:
+        return True
+    if _is_only_about(vocabulary.COMMANDS, evidence, *vocabulary.WITH_COMMANDS):
+        return evidence.has_commands or not evidence.total_weight or is_short
+    is_among_commands = any(map(vocabulary.COMMANDS.found_in, evidence.part.trail[-1:]))
+    is_of_tests = bool(words) and set(words).issubset(vocabulary.WITH_COMMANDS)
+    return is_among_commands and is_of_tests and is_short and evidence.is_mostly_commands
+
+
 def _is_only_about(terms: Terms, evidence: Evidence, *also: str) -> bool:
     return terms.found_in(evidence.heading) and all(
         word in terms.words or word in also or is_generic(word) for word in evidence.subject_words
@@ -93,7 +103,8 @@ def _is_only_about(terms: Terms, evidence: Evidence, *also: str) -> bool:
 
 
 def _asks_what_it_is(evidence: Evidence) -> bool:
-    """ "What is Shop?", "About Shop" or "Shop overview", near the top."""
+    """ "What is Shop?", "About Shop" or "Shop overview". In a union of two files it can stand far down."""
     words = words_of(evidence.heading)
     asks = words[:1] in (("what",), ("about",)) or (len(words) == 2 and words[1] == "overview")
-    return asks and evidence.part.line <= 30 and not vocabulary.LAYOUT.found_in(evidence.heading)
+    is_by_name = len(words) <= 3 and "overview" not in words and not evidence.part.trail and not evidence.prescribes
+    return asks and (evidence.part.line <= 30 or is_by_name) and not vocabulary.LAYOUT.found_in(evidence.heading)

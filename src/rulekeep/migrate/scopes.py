@@ -242,6 +242,6 @@ def _languages_named(evidence: Evidence) -> list[Language]:
         if language.name in ("go", "c"):  # also an everyday word, and a letter
             words = evidence.heading.translate(str.maketrans("-/(),", "     ")).split()
             return "golang" in evidence.subject_words or (language.name.title() in words and "to" not in words)
-        return language.terms.found_in(evidence.heading)
+        return language.terms.found_in(evidence.heading.replace(".js", ""))  # "Next.js" is a product
 
     return [each for each in LANGUAGES if is_named(each) and language_globs(each, evidence.tree)]

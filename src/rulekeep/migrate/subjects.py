@@ -156,6 +156,7 @@ TASKS = (
                  セットアップ 環境構築 安装 설치"""),
         "when installing or setting up the project",
     ),
+    Task("cloud-agent-setup", Terms("cursor_cloud cloud_agent"), "when running as a cloud agent"),
     Task("profiling", Terms("benchmark benchmarking profiling"), "when measuring performance", frequent=True),
     Task("upgrading", Terms("upgrading upgrade deprecation deprecating"), "when upgrading or deprecating something"),
     Task(

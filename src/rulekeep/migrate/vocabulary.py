@@ -35,13 +35,18 @@ COMMANDS = Terms("""
 GROUND_RULES = Terms("""
     general principle philosophy critical mandatory golden non_negotiable hard_rule core_rule invariant boundary
     forbidden prohibited gotcha pitfall caveat warning safety directive must never always response communication
+    ground_rule cross_cutting personality persona tone etiquette priority precedence trust
     preference workflow definition_of_done before_finishing generale principio allgemein gerai
     原則 禁止 注意 重要 原则 원칙
 """)
 ROUTINE = Terms("workflow")
 VERSION_CONTROL = Terms(
-    "git github gitlab commit committing branch branching push attribution コミット ブランチ 提交 分支 커밋"
+    """git github gitlab commit committing pre_commit branch branching push pre_push attribution
+    コミット ブランチ 提交 分支 커밋"""
 )
+# Words that beside those keep the heading's meaning, and alone have another.
+WITH_COMMANDS = ("test", "testing")
+WITH_VERSION_CONTROL = ("checklist", "process", "hook", "conventional", "message", "format")
 # Headings of what most tasks profit from. These leave last.
 LAYOUT = Terms("""
     architecture structure layout directory map organization organisation package module component app workspace
@@ -77,13 +82,14 @@ SOURCE_WORD = re.compile(
     r"|errors?|exceptions?|variables?|imports?|components?|handlers?)\b"
 )
 # Sentences that forbid or command outright. Code is masked before they are searched.
-HARD_RULE = re.compile(
+EMPHATIC = re.compile(
     r"\b(?:NEVER|ALWAYS|MUST|DO NOT|DON['’]T|FORBIDDEN|PROHIBITED|Never|NUNCA|SIEMPRE|SEMPRE|JAM[AÁ]I?S|TOUJOURS"
     r"|NIE|NIEMALS|IMMER|PROHIBIDO|INTERDIT|VERBOTEN|Nunca|Niemals|Jamás|НИКОГДА|ВСЕГДА|Никогда)\b"
     r"|\b(?:[Mm]ust|[Ss]hould) never\b|\b[Yy]ou must not\b|\b[Nn]e jamais\b"
-    r"|(?:^[\W\d]{0,12}|[.:;!—] [*_]{0,2})(?:never|Do(?: not| NOT|n['’]t)|Always)\b"
-    r"|禁止|厳禁|絶対に|必ず|してはいけ|してはなら|严禁|必须|不得|切勿|절대|반드시|금지",
-    re.MULTILINE,
+    r"|禁止|厳禁|絶対に|必ず|してはいけ|してはなら|严禁|必须|不得|切勿|절대|반드시|금지"
+)
+HARD_RULE = re.compile(
+    EMPHATIC.pattern + r"|(?:^[\W\d]{0,12}|[.:;!—] [*_]{0,2})(?:never|Do(?: not| NOT|n['’]t)|Always)\b", re.MULTILINE
 )
 # In a heading, these make all of its text a hard rule.
 HARD_HEADING = re.compile(r"\b(?:CRITICAL|MANDATORY|REQUIRED|IMPORTANT|READ THIS)\b|(?i:\bmust\b|non-negotiable)")
@@ -100,6 +106,21 @@ STATES_SCOPE = re.compile(
     r"|located (?:in|at|under)|scope|changes (?:to|in|under)"
     r"|when (?:\w++ ){0,3}(?:editing|working|writing|touching|changing|modifying|adding))\b"
 )
+# A heading or an opening sentence that says its section applies whatever the files.
+STATES_NO_LIMIT = re.compile(
+    r"(?i)\bappl(?:y|ies) (?:everywhere|globally|at all times|(?:repo|repository|project)[- ]wide"
+    r"|(?:to|in) (?:every|all|any) (?:session|task|change|work)s?\b(?! (?:in|to|under|on|that)\b))"
+    r"|\b(?:in|for|of) (?:every|each) (?:session|conversation)\b|\bsession (?:start|completion)\b"
+    r"|\bbefore (?:every|each|any) (?:push|commit)\b"
+)
+# Sentences on how the agent is to deal with people, which no file and no task calls up.
+CONDUCT = re.compile(
+    r"(?i)\b(?:ask|asking|tell|inform|consult|(?:confirm|check) with|directed at) (?:the )?(?:user|human|maintainer)\b"
+    r"|\b(?:user|human|explicit)(?:['’]s)? (?:approval|confirmation|go-ahead)\b|\bclarifying questions?\b"
+    r"|\bsession (?:start|end)\b"
+)
+# As in "Tools outside `cli/`".
+EXCLUDING = re.compile(r"(?i)\b(?:outside|except|excluding|other than|not in|not under)\b")
 
 # As in "the `billing` package".
 CALLS_IT_A_PACKAGE = re.compile(r"(?i)` (?:package|module|crate|library|app|service|folder|directory)")
@@ -125,7 +146,7 @@ MANIFESTS = ("package.json", "Cargo.toml", "pyproject.toml", "go.mod", "pubspec.
 # Folder names that any project has, and that a heading shares by chance.
 PLAIN_FOLDERS = Terms("src source lib pkg internal app package crate module util common shared main java com org cmd")
 # Words that name a folder in many projects, and in a heading mostly mean something wider.
-WIDER_THAN_A_FOLDER = Terms("configuration config setting integration feature environment model data user")
+WIDER_THAN_A_FOLDER = Terms("configuration config setting integration feature environment model data user example")
 # Folders that repeat the names of the code which they test, show or describe.
 SATELLITES = Terms("test __tests__ e2e spec doc example sample playground demo")
 EXAMPLES = Terms("example sample demo playground")
