@@ -4,6 +4,7 @@ import os
 import shutil
 
 import pytest
+from harness import Repo
 
 FOLDER = ".claude/skills/ship"
 SKILL = f"{FOLDER}/SKILL.md"
@@ -186,6 +187,10 @@ class TestConflicts:
         third.run("resolve", "--keep-both")
         assert all(word in app.read(SKILL) for word in ("Mine", "Yours", "Theirs"))
 
+    def test_preferring_what_is_no_side_of_it_is_an_error(self, other):
+        assert "ship: is not a side of the conflict" in other.run("resolve", "--prefer", "ship", code=2).err
+        assert "Mine step." in other.read(SKILL)
+
     def test_making_the_lines_equal_by_hand_ends_it(self, app, other):
         other.run("skills", "sync", code=1)
         other.edit(SKILL, "Mine", "Yours")
@@ -256,3 +261,9 @@ def test_where_links_are_not_used_an_edit_reaches_both_skills_folders(app, make_
     plain.write(".rulekeep.toml", "link = \n")
     app.run("skills", "sync")
     assert "Fourth step." in plain.read(SKILL)
+
+
+def test_a_skill_can_be_removed_from_inside_its_own_folder(other):
+    inside = Repo(other / ".claude/skills/ship/scripts")
+    assert "rulekeep undo " in inside.run("skills", "remove", "ship").out
+    assert not (other / ".claude/skills/ship").exists()

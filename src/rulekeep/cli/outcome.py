@@ -83,8 +83,15 @@ def say_closing(outcome: Outcome[Any]) -> None:
         say("\nThis was a dry run; nothing was changed.")
     elif outcome.plan.changes:
         review = "Review with `git diff`. " if os.path.lexists(os.path.join(outcome.root, ".git")) else ""
-        here = (os.getcwd() + os.sep).startswith(outcome.root + os.sep)
-        say(f"\n{review}Take it back with `rulekeep undo{'' if here else ' ' + outcome.entry_id}`.")
+        entry = "" if _works_in(outcome.root) else f" {outcome.entry_id}"
+        say(f"\n{review}Take it back with `rulekeep undo{entry}`.")
+
+
+def _works_in(root: str) -> bool:
+    try:
+        return (os.getcwd() + os.sep).startswith(root + os.sep)
+    except FileNotFoundError:  # the command removed the working folder
+        return False
 
 
 def _say_details(details: tuple[str, ...]) -> None:

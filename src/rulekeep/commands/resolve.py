@@ -7,6 +7,7 @@ from typing import Any
 from rulekeep.commands.skills_resolve import resolve_skills
 from rulekeep.commands.sync import SyncReport, sync
 from rulekeep.commands.transaction import Outcome
+from rulekeep.errors import InputError
 from rulekeep.model.plan import Plan
 from rulekeep.sync.options import SyncOptions
 
@@ -17,6 +18,8 @@ def resolve(root: str, options: SyncOptions, typed_prefer: str | None, *, dry_ru
     if skills and options.prefer:
         return [skills]
     files = resolve_with(lambda asked, dry: sync(root, asked, dry_run=dry, command="resolve"), options, dry_run=dry_run)
+    if typed_prefer and not files and resolve_skills(root, None, False, dry_run=True):
+        raise InputError(typed_prefer, "is not a side of the conflict here", "`rulekeep resolve` shows the choices.")
     return [outcome for outcome in (skills, files) if outcome]
 
 
