@@ -1,12 +1,16 @@
 """Git is not an edit."""
 
+import os
+import shutil
 import subprocess
 import time
 
+import pytest
 from harness import Repo
 from service.running import API_RULE, SHOP, soon, status_of, watched
 
 from rulekeep.service.control import service_report
+from rulekeep.service.logs import last_lines
 
 
 def with_drifted_branch(repo):
@@ -87,3 +91,128 @@ def test_a_save_to_a_root_file_neither_spreads_nor_hides_drift_among_the_rules(r
     soon(lambda: "linter" in repo.read("AGENTS.md") and service_report().syncs > 1)
     assert "From the branch" not in repo.read(".cursor/rules/api.mdc")
     assert ".cursor/rules/api.mdc" in status_of(repo)["messages"][0]
+
+
+def with_rules(repo, *names):
+    """Committed with their mirrors, and then written by git, as in any clone."""
+    repo.write(".cursor/rules/old.mdc", "---\nglobs: docs/**\nalwaysApply: false\n---\n- Be brief.\n")
+    for name in names:
+        repo.write(f".claude/rules/{name}.md", API_RULE + f"- About {name}.\n")
+    watched(repo)
+    time.sleep(0.02)
+    shutil.rmtree(repo / ".claude/rules")
+    repo.git("restore", ".")
+    time.sleep(0.1)
+
+
+def assert_left_alone(repo, serve):
+    before = repo.files()
+    serve()
+    soon(lambda: service_report().syncs)
+    assert repo.files() == before
+
+
+@pytest.mark.parametrize("has_private_file", [False, True])
+def test_git_clean_of_a_mirror_does_not_delete_the_committed_rule(repo, serve, has_private_file):
+    if has_private_file:
+        repo.write(".gitignore", "CLAUDE.local.md\n")
+        repo.write("CLAUDE.local.md", "- Mine.\n")
+    with_rules(repo, "api")
+    repo.write(".claude/rules/db.md", API_RULE + "- About the database.\n")
+    repo.run("sync")
+    repo.git("add", ".claude", "AGENTS.md")
+    repo.git("commit", "-qm", "Add a rule")
+    repo.git("clean", "-fdq")
+    assert_left_alone(repo, serve)
+
+
+def test_a_new_rule_that_is_deleted_again_leaves_the_index(repo, serve):
+    repo.write("AGENTS.md", SHOP)
+    repo.write(".claude/rules/api.md", API_RULE)
+    repo.run("add")
+    repo.commit()
+    repo.write(".claude/rules/db.md", API_RULE + "- About the database.\n")
+    repo.run("sync")
+    serve()
+    os.unlink(repo / ".claude/rules/db.md")
+    soon(lambda: "db.md" not in repo.read("AGENTS.md"))
+
+
+def test_rules_that_a_sparse_checkout_hides_are_not_deleted(repo, serve):
+    with_rules(repo, "api", "db")
+    repo.git("sparse-checkout", "set", "--no-cone", "/*", "!/.claude/rules/db.md")
+    assert_left_alone(repo, serve)
+
+
+def test_git_mv_and_git_rm_are_the_users_edits(repo, serve):
+    with_rules(repo, "api", "db", "web")
+    serve()
+    repo.git("mv", ".claude/rules/api.md", ".claude/rules/http.md")
+    soon(lambda: repo.exists(".cursor/rules/http.mdc") and not repo.exists(".cursor/rules/api.mdc"))
+    repo.commit()
+    repo.git("rm", "-q", ".claude/rules/db.md", ".claude/rules/web.md")
+    soon(lambda: sorted(os.listdir(repo / ".cursor/rules")) == ["http.mdc", "old.mdc"])
+
+
+def with_a_line_to_regret(repo):
+    watched(repo, "--link", "copy").append("AGENTS.md", "- A bad idea.\n")
+    repo.run("sync")
+    repo.commit()
+    time.sleep(0.1)
+
+
+def test_deleting_the_line_that_the_last_commit_added_is_an_edit(repo, serve):
+    with_a_line_to_regret(repo)
+    serve()
+    repo.write("AGENTS.md", SHOP)
+    soon(lambda: repo.read("CLAUDE.md") == SHOP)
+
+
+def test_restoring_a_file_from_an_older_commit_is_not(repo, serve):
+    with_a_line_to_regret(repo)
+    repo.git("restore", "--source", "HEAD~", "AGENTS.md")
+    assert_left_alone(repo, serve)
+
+
+def test_a_stash_pop_that_merges_is_not_an_edit(repo, serve):
+    with_drifted_branch(repo)
+    repo.edit("AGENTS.md", "# Shop", "# Our shop")
+    repo.git("stash", "-q")
+    repo.git("merge", "-q", "topic")
+    repo.git("stash", "pop", "-q")
+    assert_left_alone(repo, serve)
+
+
+def test_a_cherry_pick_that_was_finished_by_hand_is_not_an_edit(repo, serve):
+    with_drifted_branch(repo)
+    repo.append("AGENTS.md", "- From main.\n")
+    repo.run("sync")
+    repo.commit()
+    assert subprocess.run(["git", "cherry-pick", "topic"], cwd=repo.root, capture_output=True).returncode == 1
+    repo.write("AGENTS.md", SHOP + "- From main.\n- From the branch.\n")
+    repo.git("add", "AGENTS.md")
+    repo.git("-c", "core.editor=true", "cherry-pick", "--continue")
+    assert_left_alone(repo, serve)
+
+
+def test_the_first_edit_spreads_in_a_worktree_that_was_made_again(repo, serve, tmp_path):
+    watched(repo).git("worktree", "add", "-q", str(tmp_path / "tree"))
+    tree = Repo((tmp_path / "tree").resolve())
+    serve()
+    soon(lambda: service_report().syncs)
+    repo.git("worktree", "remove", str(tree.root))
+    time.sleep(0.8)
+    repo.git("worktree", "add", "-q", str(tree.root), "tree")
+    tree.append("CLAUDE.md", "\n- Second time round.\n")
+    soon(lambda: "Second time" in tree.read("AGENTS.md"))
+    assert not any("is gone" in line for line in last_lines(50))
+
+
+def test_a_fresh_clone_in_the_old_place_is_no_edit_but_the_first_save_is(repo, serve, tmp_path):
+    with_drifted_branch(repo)
+    os.rename(repo.root, tmp_path / "old")
+    Repo(tmp_path).git("clone", "-qb", "topic", "old", str(repo.root))
+    assert status_of(repo)["state"] == "drift"
+    repo.edit("CLAUDE.md", "# Shop", "# Our shop")
+    serve()
+    soon(lambda: repo.read(".cursorrules") == "# Our shop\n\n- Use pnpm.\n- From the branch.\n")

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import posixpath
 import re
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -10,9 +11,11 @@ from rulekeep.model.entries import Entry, File, Link, as_stored, digest
 from rulekeep.model.memory import Sighting
 from rulekeep.model.snapshot import Checkout
 from rulekeep.repo.checkout import reflog_path
-from rulekeep.repo.git import git_output, read_objects
+from rulekeep.repo.git import git_output, read_objects, run_git
 
 _RECENT_MOVES = 30
+# Git makes a file and fills it well within this time.
+_ONE_WRITE_NS = 50_000_000
 _INDEX_ENTRY = re.compile(r"\d+ (\w+) \d\t([^\0]*)\0.*\n\s*mtime: (\d+):(\d+)")
 
 
@@ -35,7 +38,7 @@ def label_changes(root: str, checkout: Checkout, entries: Mapping[str, Entry], l
     now = sighted_digests(entries)
     changed = sorted(path for path in {*now, *last.digests} if now.get(path) != last.digests.get(path))
     if last.birth not in (0, checkout.birth):
-        return Origins(frozenset(), frozenset(changed))  # another clone has taken this path
+        return _in_new_checkout(root, checkout, {path: entries.get(path) for path in changed}, last)
     if not changed or not checkout.head:
         return Origins(frozenset(changed), frozenset())
     moves = moves_since(checkout, last)
@@ -55,12 +58,12 @@ def label_changes(root: str, checkout: Checkout, entries: Mapping[str, Entry], l
             (edited if touching[-1].kind == "commit" else from_git).add(path)
         else:
             unsure.append(path)
-    restored = _restored_by_git(root, checkout, {path: entries.get(path) for path in unsure})
-    # `git clean` leaves no trace either, but it takes every untracked file at once.
-    untracked = {path for path in last.digests if path not in checkout.tracked}
-    vanished = {path for path in unsure if path in untracked and path not in now}
-    if (restored or len(vanished) > 1) and untracked.isdisjoint(now):
-        restored |= vanished
+    gone = {path for path in unsure if path not in now}
+    left = {last.digests[path] for path in gone}
+    renamed = {path for path in unsure if path not in last.digests and now[path] in left and _was_renamed(root, path)}
+    restored = _restored_by_git(root, checkout, {path: entries.get(path) for path in unsure if path not in renamed})
+    if gone and not renamed:
+        restored |= _removed_by_git(root, checkout, gone, last.digests.keys() & now.keys(), with_others=bool(restored))
     return Origins(frozenset(edited | (set(unsure) - restored)), frozenset(from_git | restored))
 
 
@@ -83,7 +86,7 @@ def moves_since(checkout: Checkout, last: Sighting) -> list[Move]:
     except OSError:
         lines = []
     for line in lines:
-        if match := re.match(r"([0-9a-f]{40,}) ([0-9a-f]{40,}) [^\t]*\t?(commit \(merge\)|\w*)", line):
+        if match := re.match(r"([0-9a-f]{40,}) ([0-9a-f]{40,}) [^\t]*\t?(commit \((?:merge|cherry)|\w*)", line):
             moves.append(Move(match[1], match[2], match[3]))
     if len(moves) > _RECENT_MOVES:
         moves[:-_RECENT_MOVES] = [Move(moves[0].old, moves[-_RECENT_MOVES].old, "unknown")]
@@ -91,6 +94,53 @@ def moves_since(checkout: Checkout, last: Sighting) -> list[Move]:
         # No reflog, or one that was rewritten: all that is known is where HEAD was and is.
         return [Move(last.head or "0" * len(checkout.head), checkout.head, "unknown")]
     return moves
+
+
+def _in_new_checkout(root: str, checkout: Checkout, changed: Mapping[str, Entry | None], last: Sighting) -> Origins:
+    """Another clone or worktree has taken this path. It began as its HEAD, so only what differs from that is edited."""
+    if not checkout.head:
+        return Origins(frozenset(), frozenset(changed))
+    began = dict(zip(changed, map(_plain, read_objects(root, [f"HEAD:{path}" for path in changed])), strict=True))
+    edited = {path for path, entry in changed.items() if _plain(_content(entry)) not in (None, began[path])}
+    from_git = {path for path in changed if path not in edited or _differs(began[path], last.digests.get(path))}
+    return Origins(frozenset(edited), frozenset(from_git))
+
+
+def _was_renamed(root: str, path: str) -> bool:
+    """`git mv` is the user's doing. It leaves the time of the content, where a file that git writes is new all over."""
+    try:
+        status = os.lstat(os.path.join(root, path))
+    except OSError:
+        return False
+    return status.st_ctime_ns > status.st_mtime_ns + _ONE_WRITE_NS
+
+
+def _removed_by_git(root: str, checkout: Checkout, gone: set[str], kept: set[str], *, with_others: bool) -> set[str]:
+    """`clean`, `restore` and `sparse-checkout` leave no trace in the reflog. `with_others`: git wrote files as well."""
+    removed = gone & checkout.tracked
+    if removed and not with_others:
+        tagged = os.fsdecode(git_output(root, "ls-files", "-zt")).split("\0")
+        removed &= {line[2:] for line in tagged if line.startswith("S")}
+    untracked = sorted(gone - checkout.tracked)
+    if not with_others:
+        # What HEAD holds and the index does not went by `git rm`, which is the user's doing.
+        blobs = read_objects(root, [f"{place}:{path}" for path in untracked for place in ("HEAD", ":0")])
+        held = zip(untracked, blobs[::2], blobs[1::2], strict=True)
+        untracked = [path for path, in_head, in_index in held if in_head is None or in_index is not None]
+    # One file alone was more likely deleted by hand. That is too weak a guess to delete its tracked mirror on.
+    has_twin = not set(map(_stem, untracked)).isdisjoint(map(_stem, kept & checkout.tracked))
+    suspect = untracked and (with_others or len(untracked) > 1 or has_twin)
+    # `git clean` takes every untracked file at once, but for the ignored ones.
+    return removed | set(untracked if suspect and _are_ignored(root, kept - checkout.tracked) else ())
+
+
+def _stem(path: str) -> str:
+    return posixpath.basename(path).partition(".")[0]
+
+
+def _are_ignored(root: str, paths: set[str]) -> bool:
+    request = b"".join(os.fsencode(f"./{path}\0") for path in paths)
+    return not paths or run_git(root, "check-ignore", "-z", "--stdin", stdin=request).stdout.count(b"\0") == len(paths)
 
 
 def _restored_by_git(root: str, checkout: Checkout, entries: Mapping[str, Entry | None]) -> set[str]:
@@ -112,13 +162,19 @@ def _restored_by_git(root: str, checkout: Checkout, entries: Mapping[str, Entry 
 
 def _written_by_git(root: str, checkout: Checkout, path: str, blob: str, indexed: tuple[str, int, int] | None) -> bool:
     written = _modified(os.path.join(root, path))
-    if _modified(os.path.join(checkout.common_dir, "objects", blob[:2], blob[2:])) >= written:
+    stored = _modified(os.path.join(checkout.common_dir, "objects", blob[:2], blob[2:]))
+    if stored == written and indexed is not None:
+        # A merge stores the bytes and writes the file within one tick of the clock, but so can a script that stages.
+        return indexed[0] != blob or _modified(os.path.join(checkout.git_dir, "AUTO_MERGE")) >= written
+    if stored >= written:
         return False  # git learned these bytes from the file: saved, then staged
     if indexed is None:
         # New to the index. A copy of a tracked file also has bytes that git holds; only a stash brings untracked files.
         return _modified(os.path.join(checkout.common_dir, "logs", "refs")) >= written
     if indexed[0] != blob:
-        return True
+        # An older text, typed again? Git replaces a file, which shows on its folder; most editors write into it.
+        traces = (os.path.dirname(os.path.join(root, path)), os.path.join(checkout.git_dir, "index"))
+        return max(map(_modified, traces)) + _ONE_WRITE_NS >= written
     # Git notes the time of each file that it writes. Another time means that someone typed the old text again.
     seconds, nanoseconds = divmod(written, 10**9)
     return indexed[1] == seconds and indexed[2] in (0, nanoseconds)
