@@ -111,6 +111,19 @@ def test_what_undo_restored_is_left_alone_until_the_next_edit(repo, serve):
     soon(lambda: "semicolons" in repo.read("AGENTS.md"))
 
 
+def test_a_conflict_that_undo_brings_back_raises_no_notice(repo, serve, notices):
+    watched(repo, "--link", "copy")
+    repo.edit("AGENTS.md", "pnpm", "bun")
+    repo.edit("CLAUDE.md", "pnpm", "yarn")
+    repo.run("sync", code=1)
+    repo.run("resolve", "--prefer", "AGENTS.md")
+    repo.run("undo")
+    serve("--quiet-seconds", 0.1)
+    soon(lambda: service_report().syncs)
+    time.sleep(0.5)
+    assert status_of(repo)["state"] == "conflict" and not notices()
+
+
 API_SECTION = f"\n## API handlers\n\nThey live in `src/api/`.\n\n{filler('Handler', 220)}"
 
 

@@ -25,7 +25,7 @@ class Visit(NamedTuple):
     record: UpkeepRecord
     outcome: Outcome[Any] | None  # None if the stamp answered
     due_at: float | None  # when there will be something to tidy or to migrate
-    by_git_alone: bool  # git had changed or brought the files, and nobody had edited one
+    saw_edit: bool
 
 
 def keep_up(root: str, mode: MigrateMode, quiet_seconds: float, check: Check) -> Visit:
@@ -33,15 +33,14 @@ def keep_up(root: str, mode: MigrateMode, quiet_seconds: float, check: Check) ->
     require_present(root)
     condition = stamped_condition(root)
     if condition and not (condition.alarms or condition.untidy):
-        return Visit(condition, UpkeepRecord(), None, None, by_git_alone=False)  # most of a sweep
+        return Visit(condition, UpkeepRecord(), None, None, saw_edit=False)  # most of a sweep
     stored = record = load_record(root)
     outcome: Outcome[Any] | None = None
-    by_git_alone = False
+    saw_edit = False
     if condition is None or any(quiet_at(root, path, quiet_seconds) <= time.time() for path in condition.untidy):
         outcome, condition = spread(root, quiet_seconds, check)
         record = _with_growth(record, outcome.report, condition)
-        found = outcome.report.reading.snapshot
-        by_git_alone = not found.edited and bool(found.from_git or found.memory.sighting is None)
+        saw_edit = bool(outcome.report.reading.snapshot.edited)
     times = [quiet_at(root, path, quiet_seconds) for path in condition.untidy]
     if mode == "auto" and record.grown and not (condition.troubles or condition.drift or times):
         if record.grown_at + quiet_seconds > time.time():
@@ -54,7 +53,7 @@ def keep_up(root: str, mode: MigrateMode, quiet_seconds: float, check: Check) ->
             times.append(0)
     if record != stored:
         save_record(root, record)
-    return Visit(condition, record, outcome, min(times, default=None), by_git_alone)
+    return Visit(condition, record, outcome, min(times, default=None), saw_edit)
 
 
 def _with_growth(record: UpkeepRecord, report: SyncReport, condition: Condition) -> UpkeepRecord:

@@ -28,8 +28,9 @@ class Alarms:
         if condition.over_budget and mode == "suggest" and record.grown:
             size = f"{condition.size.lines:,} lines and {condition.size.tokens:,} tokens"
             texts[OVERSIZED] = f"Every request now loads {size}. `rulekeep migrate` moves sections out."
-        # What came by git shows in `status`. A notice would come again with each change of branch.
-        untold = [text for key, text in texts.items() if key not in record.told and not visit.by_git_alone]
+        # What came by git or `undo` shows in `status`. A notice would come again with each change of branch.
+        follows_edit = visit.saw_edit or root in self._untold_since
+        untold = [text for key, text in texts.items() if key not in record.told and follows_edit]
         if untold:
             due_at = self._untold_since.setdefault(root, time.time()) + min(GRACE_SECONDS, settings.quiet_seconds)
             if due_at > time.time():
