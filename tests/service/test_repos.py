@@ -1,7 +1,9 @@
 """`add`, `remove` and `status`, with no service running."""
 
+import os
 import shlex
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -53,6 +55,25 @@ def test_one_bad_repo_among_many_is_left_out(repo, make_repo):
     result = repo.run("add", bad.root, repo.root, "--json", code=2).json
     assert [each["added"] for each in result["repos"]] == [False, True]
     assert list(load_user_settings().repos) == [str(repo.root)]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems allow no such name")
+def test_a_path_that_the_list_cannot_hold_is_left_out_untouched(repo, make_repo):
+    latin = make_repo(os.fsdecode(b"caf\xe9"))
+    latin.write("CLAUDE.md", SHOP)
+    assert "not UTF-8" in repo.run("add", latin.root, repo.root, code=2).err
+    assert list(load_user_settings().repos) == [str(repo.root)] and not latin.exists("AGENTS.md")
+
+
+@pytest.mark.parametrize(
+    ("line", "named"), [('"~/blog" = "auto"', "~/blog"), ('"/blog" = "always"', "/blog"), ("[oops", "line")]
+)
+def test_a_slip_in_the_list_of_repos_is_named(repo, home, line, named):
+    repo.run("add")
+    with open(home / "rulekeep" / "config.toml", "a") as file:
+        file.write(line + "\n")
+    message = repo.run("status", code=2).err
+    assert named in message and "delete" not in message
 
 
 def test_a_mistyped_folder_changes_nothing(repo):

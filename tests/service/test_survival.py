@@ -77,6 +77,18 @@ def test_a_repo_that_moves_away_and_comes_back(repo, make_repo, serve, tmp_path)
     still_works(repo, "- And watched again.")
 
 
+def test_a_repo_that_moves_and_leaves_a_link_behind_is_followed(repo, serve, tmp_path):
+    watched(repo)
+    serve()
+    os.rename(repo.root, tmp_path / "other disk")
+    repo.root.symlink_to(tmp_path / "other disk")
+    soon(lambda: service_report().syncs)
+    still_works(repo)
+    assert "added before" in repo.run("add", "--migrate", "off").out
+    repo.run("remove")
+    assert repo.run("status", "--json").json["repos"] == []
+
+
 def test_a_half_deleted_repo_is_not_written_to(repo, serve):
     watched(repo, "--link", "copy")
     shutil.rmtree(repo / ".git")
@@ -98,15 +110,14 @@ def test_a_broken_repo_is_shown_and_works_again_once_mended(repo, serve):
 def test_a_repo_in_which_git_hangs_holds_up_no_other(repo, make_repo, serve, programs, tmp_path):
     stuck = watched(make_repo("stuck"))
     watched(repo)
-    release = tmp_path / "release"
-    wait = f'for _ in $(seq 600); do [ -e "{release}" ] || sleep 0.1; done'
-    calls = programs("git", f'case "$2" in */stuck) {wait};; esac\nexec "{shutil.which("git")}" "$@"')
+    release, hanging = tmp_path / "release", tmp_path / "hanging"
+    wait = f'for _ in $(seq 600); do [ -e "{release}" ] && break; touch "{hanging}"; sleep 0.1; done'
+    programs("git", f'case "$2" in */stuck) {wait};; esac\nexec "{shutil.which("git")}" "$@"')
     release.touch()
     serve()
     release.unlink()
-    before = len(calls())
     stuck.append("CLAUDE.md", "\n- Stuck.\n")
-    soon(lambda: any("/stuck" in line for line in calls()[before:]))
+    soon(hanging.exists)
     still_works(repo)
     assert "Stuck" not in stuck.read("AGENTS.md")
     release.touch()

@@ -15,7 +15,13 @@ from rulekeep.repo.discover import discover_repos
 from rulekeep.repo.git_state import linked_worktrees
 from rulekeep.repo.roots import find_repo, find_root
 from rulekeep.store.upkeep_records import UpkeepRecord, save_record
-from rulekeep.store.user_settings import MigrateMode, load_user_settings, register_repos, unregister_repos
+from rulekeep.store.user_settings import (
+    MigrateMode,
+    load_user_settings,
+    register_repos,
+    require_listable,
+    unregister_repos,
+)
 from rulekeep.sync.options import SyncOptions
 
 
@@ -42,12 +48,15 @@ def discovered_repos(folders: Sequence[str]) -> list[str]:
 
 def add(roots: Sequence[str], mode: MigrateMode | None, *, dry_run: bool = False) -> Iterator[Added]:
     """Sync each repo, then list it. With no mode, a repo that is listed already keeps its own."""
-    listed = load_user_settings().repos
+    stored = load_user_settings().repos
+    spellings = {os.path.realpath(key): key for key in stored}
+    listed = {root: stored[key] for root, key in spellings.items()}
     done: dict[str, MigrateMode] = {}
     try:
         for root in roots:
             chosen = mode or listed.get(root, "suggest")
             try:
+                require_listable(root)
                 outcome = sync(root, SyncOptions(), dry_run=dry_run, command="add")
             except InputError as error:
                 yield Added(root, chosen, root not in listed, error)
@@ -57,7 +66,7 @@ def add(roots: Sequence[str], mode: MigrateMode | None, *, dry_run: bool = False
                 done[root] = chosen
             yield Added(root, chosen, root not in listed, outcome)
     finally:
-        if changed := {root: chosen for root, chosen in done.items() if listed.get(root) != chosen}:
+        if changed := {spellings.get(root, root): each for root, each in done.items() if listed.get(root) != each}:
             register_repos(changed)
 
 
@@ -67,7 +76,9 @@ def remove(folders: Sequence[str], *, dry_run: bool = False) -> list[str]:
     keys = {os.path.realpath(key): key for key in listed} | {key: key for key in listed}
     roots = list(dict.fromkeys(_listed_as(folder, keys) for folder in folders or [os.curdir]))
     if not dry_run:
-        unregister_repos(roots)
+        # A repo can be listed twice, once through a link.
+        reals = set(map(os.path.realpath, roots))
+        unregister_repos([key for key in listed if os.path.realpath(key) in reals])
     return roots
 
 

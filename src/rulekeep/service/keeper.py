@@ -49,8 +49,11 @@ class Keeper:
         except Missing as error:
             self._watcher.watch(job, {})
             self.polled.discard(job)
-            self._note_failure(job, str(error), error.way_out)
-            return self._retry_at(job, _LATEST_RETRY * len(self.failures))
+            if self._roster.is_added(job) and os.path.realpath(job) != job:
+                self._roster.refresh(links_changed=True)  # it has moved, and a link leads to the new place
+            if self._roster.is_added(job):  # worktrees come and go all day
+                self._note_failure(job, str(error), error.way_out)
+            return self._retry_at(job, _LATEST_RETRY * max(1, len(self.failures)))
         except InputError as error:
             self._note_failure(job, str(error), error.way_out)
         except OSError as error:

@@ -25,10 +25,10 @@ class Roster:
         self._worktrees: dict[str, list[str]] = {}
         self.settings = self._load()
 
-    def refresh(self) -> None:
+    def refresh(self, *, links_changed: bool = False) -> None:
         with self._lock:
             signature = file_signature(self._path)
-            if signature == self._signature:
+            if signature == self._signature and not links_changed:
                 return
             self._signature, old = signature, self.settings
             try:
@@ -52,6 +52,10 @@ class Roster:
         """None for a root that is not, or no longer, in the service's care."""
         repos = self.settings.repos
         return repos.get(root) or repos.get(self._main_of.get(root, ""))
+
+    def is_added(self, root: str) -> bool:
+        """Itself, not as a worktree of another."""
+        return root in self.settings.repos
 
     def set_worktrees(self, root: str, worktrees: list[str]) -> None:
         with self._lock:

@@ -66,7 +66,8 @@ def _judged(status: RepoStatus, condition: Condition, pending: bool, service: Se
     if (pending or condition.untidy) and status.root in service.failures:
         return status._replace(state="error", messages=[". ".join(service.failures[status.root])], command=sync)
     if condition.drift:
-        message = f"{', '.join(condition.drift)}: out of step, as after a checkout or an undo, so left to you"
+        why = "The service spreads edits only; what git, `undo` or a new root file brings waits for `rulekeep sync`."
+        message = f"out of step: {', '.join(condition.drift)}. {why}"
         return status._replace(state="drift", messages=[message], command=sync)
     if pending:
         return status._replace(state="pending", command=() if service.running else sync)

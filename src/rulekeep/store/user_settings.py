@@ -33,7 +33,11 @@ def user_settings_path() -> str:
 
 def load_user_settings() -> UserSettings:
     path = user_settings_path()
-    values = parse_toml(read_text(path), path, VERSION)
+    try:
+        values = parse_toml(read_text(path), path, VERSION)
+    except InputError as error:
+        # The usual advice includes deleting the file, and this one holds the list of repos.
+        raise InputError(path, error.cause, error.way_out.replace(", or delete the file", "")) from None
     for key, value in values.items():
         if key in _DURATIONS:
             valid, expected = type(value) in (int, float) and 0 < value < 10**8, "a number of seconds above 0"
@@ -42,16 +46,28 @@ def load_user_settings() -> UserSettings:
         elif key == "max_watches":
             valid, expected = type(value) is int and value >= 0, "a whole number"
         elif key == "repos":
-            valid = isinstance(value, dict) and all(
-                os.path.isabs(root) and "\0" not in root and mode in get_args(MigrateMode)
-                for root, mode in value.items()
-            )
-            expected = 'a table of lines such as "/full/path" = "suggest", with suggest, auto or off'
+            valid, expected = isinstance(value, dict), 'a table of lines such as "/full/path" = "suggest"'
+            for root, mode in value.items() if valid else ():
+                _check_repo(path, root, mode)
         else:
             raise InputError(path, f"there is no setting named {key!r}", "Remove that line.")
         if not valid:
             raise InputError(path, f"{key} has a value that it cannot take", f"Give {expected}.")
     return UserSettings(**values)
+
+
+def _check_repo(path: str, root: str, mode: object) -> None:
+    if not os.path.isabs(root) or "\0" in root:
+        raise InputError(path, f"the repo {root!r} is not a full path", "Write it out, with no ~.")
+    if mode not in get_args(MigrateMode):
+        raise InputError(path, f"the repo {root!r} is set to {mode!r}", 'Give "suggest", "auto" or "off".')
+
+
+def require_listable(root: str) -> None:
+    try:
+        root.encode()
+    except UnicodeEncodeError:
+        raise InputError(root, "its path is not UTF-8, so it cannot be listed", "Rename the folder.") from None
 
 
 def register_repos(modes: Mapping[str, MigrateMode]) -> None:
