@@ -63,6 +63,7 @@ def test_an_import_counts_in_a_rule_and_not_in_a_skill(oversized):
     report = oversized.run("migrate", "--json").json
     assert "@../../docs/api.md" in oversized.read(RULE) and "@../../../docs/ship.md" in oversized.read(SKILL)
     assert 40 < report["after"]["lines"] < 80
+    assert f"Every request  {report['after']['lines']} lines" in oversized.run().out
 
 
 def test_a_dead_import_does_not_come_alive_beside_a_new_rule(oversized):

@@ -12,7 +12,7 @@ from rulekeep.migrate.tree import FileTree, folder_of, lies_in, name_of
 from rulekeep.migrate.vocabulary import BUILT_IN_COMMANDS
 from rulekeep.model.index import without_index
 from rulekeep.model.loading import Size, claude_memory, size_of, startup_size, with_imports
-from rulekeep.model.rules import MADE_BY_MIGRATE, Rule, parse_rule, rule_paths
+from rulekeep.model.rules import Rule, migrated_rule_texts, parse_rule
 from rulekeep.model.skills import Skill, migrated_skills, skill_names
 from rulekeep.model.snapshot import Snapshot
 from rulekeep.model.source import source_path
@@ -29,20 +29,8 @@ def loaded_files(snapshot: Snapshot, base: str = "") -> dict[str, str]:
 
 
 def loaded_size(snapshot: Snapshot, base: str = "") -> Size:
-    """What the budget is compared with. An import in a rule that `migrate` made still loads at start-up."""
-    loaded = loaded_files(snapshot, base)
-    if base:
-        return size_of(*loaded.values())
-    rules = [path for path, text in _own_rule_texts(snapshot).items() if "@" in text]
-    counted = {*loaded, *map(snapshot.resolve, rules)}
-    imported = size_of(*(text for path, text in with_imports(snapshot, rules).items() if path not in counted))
-    own = startup_size(snapshot)
-    return Size(own.lines + imported.lines, own.tokens + imported.tokens)
-
-
-def _own_rule_texts(snapshot: Snapshot) -> dict[str, str]:
-    texts = {path: snapshot.text(path) or "" for path in rule_paths(snapshot, CLAUDE_RULES)}
-    return {path: text for path, text in texts.items() if MADE_BY_MIGRATE in text}
+    """What the budget is compared with."""
+    return size_of(*loaded_files(snapshot, base).values()) if base else startup_size(snapshot)
 
 
 class Workspace:
@@ -115,7 +103,7 @@ class Workspace:
 
     @cached_property
     def own_rules(self) -> dict[str, Rule]:
-        rules = (parse_rule(path, CLAUDE_RULES, text) for path, text in _own_rule_texts(self.snapshot).items())
+        rules = (parse_rule(path, CLAUDE_RULES, text) for path, text in migrated_rule_texts(self.snapshot).items())
         usable = (rule for rule in rules if rule.made_by_migrate and rule.loading == "paths")
         return {rule.name: rule for rule in usable if not self.snapshot.is_excluded(rule.path)}
 

@@ -4,6 +4,7 @@ import posixpath
 from typing import NamedTuple
 
 from rulekeep.clients.known import AGENTS_MD, CLAUDE
+from rulekeep.model.rules import migrated_rule_texts
 from rulekeep.model.settings import Budget
 from rulekeep.model.snapshot import Snapshot
 from rulekeep.text.lines import split_lines
@@ -61,9 +62,11 @@ def claude_memory(snapshot: Snapshot) -> dict[str, str]:
 def startup_size(snapshot: Snapshot) -> Size:
     """What the budget is compared with: Claude's root instructions with their imports, less comments.
 
-    Other clients send AGENTS.md with its comments, so the source counts in full.
+    Other clients send AGENTS.md with its comments, so the source counts in full. An import that `migrate` took
+    into a rule still loads at start-up, and counts too.
     """
-    source = snapshot.resolve(AGENTS_MD)
-    return size_of(
-        *(text if path == source else without_comments(text) for path, text in claude_memory(snapshot).items())
-    )
+    source, memory = snapshot.resolve(AGENTS_MD), claude_memory(snapshot)
+    rules = [path for path, text in migrated_rule_texts(snapshot).items() if "@" in text]
+    counted = {*memory, *map(snapshot.resolve, rules)}
+    imported = (text for path, text in with_imports(snapshot, rules).items() if path not in counted)
+    return size_of(*(text if path == source else without_comments(text) for path, text in memory.items()), *imported)

@@ -72,3 +72,9 @@ def _loading(rule_format: RuleFormat, fields: Mapping[str, Any], globs: tuple[st
     if rule_format.empty_globs_disable and fields.get(rule_format.globs_key) == []:
         return "manual"
     return "on-request" if rule_format.description_requests and fields.get("description") else rule_format.default
+
+
+def migrated_rule_texts(snapshot: Snapshot) -> dict[str, str]:
+    """By path, the rules that may be `migrate`'s. It reads no header."""
+    texts = {path: snapshot.text(path) or "" for path in rule_paths(snapshot, CLAUDE_RULES)}
+    return {path: text for path, text in texts.items() if MADE_BY_MIGRATE in text}
