@@ -15,6 +15,13 @@ def test_the_default_budget_is_advice_and_the_repos_own_an_error(app, found):
     assert found() == []
 
 
+def test_migrate_is_not_advised_for_a_file_that_it_would_not_cut(app):
+    app.write(".github/copilot-instructions.md", filler("Copilot", 220))
+    app.write(".rulekeep.toml", 'keep_apart = [".github/copilot-instructions.md"]\n')
+    out = app.run("check").out
+    assert "`migrate` cuts only what Claude Code loads" in out and "Run `rulekeep migrate`" not in out
+
+
 def test_always_on_rules_count_towards_the_budget_and_private_files_do_not(app, found):
     app.write(".gitignore", "CLAUDE.local.md\n")
     app.write("CLAUDE.local.md", filler("Mine", 300))

@@ -6,17 +6,18 @@ from rulekeep.audit.context.codex import codex_documents
 from rulekeep.audit.context.items import ClientContext, Surroundings
 from rulekeep.audit.findings import Finding, counted, listed
 from rulekeep.audit.subject import Subject
-from rulekeep.model.loading import size_of
-from rulekeep.model.settings import Settings
+from rulekeep.model.loading import size_of, startup_size
+from rulekeep.model.snapshot import Snapshot
 from rulekeep.text.lines import split_lines
 
 _SCOPE_RULES = "Give the always-on rules paths: `rulekeep move PATH --to rule --paths GLOB`."
+_BEYOND_MIGRATE = "`migrate` cuts only what Claude Code loads. Join the files with `rulekeep sync`, or shorten them."
 
 
 def check_budget(subject: Subject) -> Iterator[Finding]:
     reported: set[tuple[str, str | None]] = set()
     for context in subject.contexts:
-        finding = _over_budget(context, subject.snapshot.settings)
+        finding = _over_budget(context, subject.snapshot)
         # Most clients load the same file, and once is enough.
         if finding and (key := (finding.code, subject.snapshot.text(finding.path))) not in reported:
             reported.add(key)
@@ -34,7 +35,8 @@ def check_limits(subject: Subject) -> Iterator[Finding]:
             yield Finding("client-limit", document.path, document.cut_line, message, way_out)
 
 
-def _over_budget(context: ClientContext, settings: Settings) -> Finding | None:
+def _over_budget(context: ClientContext, snapshot: Snapshot) -> Finding | None:
+    settings = snapshot.settings
     size, budget = context.budgeted_size, settings.budget
     if size.fits(budget):
         return None
@@ -48,5 +50,6 @@ def _over_budget(context: ClientContext, settings: Settings) -> Finding | None:
     )
     # `migrate` works on the root files, so it is no help where they fit by themselves.
     roots_fit = size_of(*(item.text for item in items if item.kind != "rule")).fits(budget)
+    way_out = _SCOPE_RULES if roots_fit else _BEYOND_MIGRATE * startup_size(snapshot).fits(budget)
     code = "over-budget" if is_set else "over-default-budget"
-    return Finding(code, items[0].path, 1, message, _SCOPE_RULES * roots_fit)
+    return Finding(code, items[0].path, 1, message, way_out)
