@@ -136,6 +136,13 @@ def test_conduct_and_pointers_leave_after_plain_reference(shop, opening):
     assert moved_titles(shop, "--max-lines", str(shop.read("AGENTS.md").count("\n") - 5)) == ["Gadgets"]
 
 
+def test_a_section_labelled_as_a_principle_leaves_after_plain_reference(shop):
+    principle = f"## Core principle: less is more\n\n{filler('Less', 24)}"
+    shop.append("AGENTS.md", f"\n{principle}\n## Gadgets\n\n{filler('Gadget', 22)}")
+    shop.run("sync")
+    assert moved_titles(shop, "--max-lines", str(shop.read("AGENTS.md").count("\n") - 5)) == ["Gadgets"]
+
+
 def test_the_test_commands_stay_among_the_everyday_ones(shop):
     block = "```sh\n" + "pytest tests/test_users.py\n" * 20 + "```\n"
     shop.append(

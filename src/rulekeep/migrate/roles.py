@@ -38,7 +38,10 @@ def why_essential(evidence: Evidence) -> str:
 
 
 def is_nearly_essential(evidence: Evidence) -> bool:
-    """As "Data safety" is, or "Docker commands"."""
+    """As "Data safety" is, or "Docker commands", or "Principle: less is more"."""
+    label, colon, _ = evidence.heading.partition(": ")
+    if colon and vocabulary.GROUND_RULES.found_in(label):
+        return True
     groups = (vocabulary.VERSION_CONTROL, vocabulary.GROUND_RULES, vocabulary.IDENTITY)
     is_short = sum(not is_generic(word) for word in evidence.subject_words) <= 1
     if is_short and any(terms.found_in(evidence.heading) for terms in groups):
