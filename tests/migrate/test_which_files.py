@@ -25,6 +25,29 @@ def test_a_later_run_adds_to_the_files_it_made(oversized):
     assert "; Hotfix releases. Use when" in oversized.read(".claude/skills/cutting-release/SKILL.md")
 
 
+def test_migrating_again_after_git_restored_the_root_file_doubles_nothing(oversized):
+    for n in range(12):
+        oversized.write(f"lib{n}/a.py", "x\n")
+        text = f"See [errors](docs/errors.md).\n\n{filler(f'Part{n}', 20)}"
+        oversized.append("AGENTS.md", f"\n## Part {n} (`lib{n}/`)\n\n{text}")
+    oversized.commit()
+    oversized.run("migrate")
+    first = oversized.files()
+    oversized.git("restore", "AGENTS.md")
+    oversized.run("migrate")
+    assert oversized.files() == first
+
+
+def test_a_restored_section_adds_only_its_new_lines_to_its_rule(oversized):
+    oversized.run("migrate")
+    oversized.git("restore", "AGENTS.md")
+    oversized.edit("AGENTS.md", "- Handler note 5 ", "- A new line.\n- Handler note 5 ")
+    oversized.commit()
+    oversized.run("migrate")
+    rule = oversized.read(".claude/rules/api-handlers.md")
+    assert (rule.count("- A new line."), rule.count("- Handler note 5 ")) == (1, 1)
+
+
 def test_claudes_own_text_counts_and_moves(shop):
     shop.write("CLAUDE.md", "@AGENTS.md\n" + API)
     shop.run("migrate")

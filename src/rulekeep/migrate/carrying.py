@@ -9,8 +9,9 @@ from rulekeep.migrate.destinations import Layout, add_to_rule, add_to_skill, rul
 from rulekeep.migrate.document import Document
 from rulekeep.migrate.hard_rules import beyond_scope, is_hard
 from rulekeep.migrate.ignoring import plan_exceptions
-from rulekeep.migrate.pages import Piece, Relocation, pieces
+from rulekeep.migrate.pages import Relocation, pieces
 from rulekeep.migrate.parts import Part
+from rulekeep.migrate.repeats import not_yet_in
 from rulekeep.migrate.workspace import Workspace
 from rulekeep.model.index import index_lines, with_index, without_index
 from rulekeep.model.loading import Size, imported_paths, size_of, with_imports
@@ -58,12 +59,13 @@ def carry_out(decisions: Sequence[Decision], workspace: Workspace) -> tuple[Plan
             arriving.setdefault((decision.place, decision.name), []).append((decision, cargo))
             moves.append(_move(decision, cargo))
     for (place, name), loads in arriving.items():
+        new = not_yet_in(workspace.snapshot, _destination(loads[0][0]), _carried(loads))
         if place == "rule":
             globs = list(dict.fromkeys(glob for decision, _ in loads for glob in decision.globs))
-            add_to_rule(layout, workspace.snapshot, name, globs, _pieces(loads))
+            add_to_rule(layout, workspace.snapshot, name, globs, new)
         else:
             description = next((decision.description for decision, _ in loads if decision.description), "")
-            add_to_skill(layout, workspace.snapshot, name, description, _pieces(loads))
+            add_to_skill(layout, workspace.snapshot, name, description, new)
     for document, leaves in leaving.items():
         layout.put(document.path, "", pieces(document, document.without(leaves)), "sections moved out")
     return plan_layout(layout, workspace), moves
@@ -109,21 +111,24 @@ def _instruction_files(workspace: Workspace) -> set[str]:
     return {path for path in linking if not snapshot.is_excluded(path)} | {each.path for each in workspace.documents}
 
 
-def _pieces(loads: list[tuple[Decision, Cargo]]) -> list[Piece]:
+def _carried(loads: list[tuple[Decision, Cargo]]) -> dict[Document, list[Block]]:
     leaves: dict[Document, list[Block]] = {}
     for decision, cargo in loads:
         leaves.setdefault(decision.part.document, []).extend(cargo.carried)
-    return [piece for document in leaves for piece in pieces(document, document.with_context(leaves[document]))]
+    return leaves
+
+
+def _destination(decision: Decision) -> str:
+    return rule_path(decision.name) if decision.place == "rule" else skill_path(decision.name)
 
 
 def _move(decision: Decision, cargo: Cargo) -> Move:
     part, size = decision.part, cargo.size(decision.part.document)
-    destination = rule_path(decision.name) if decision.place == "rule" else skill_path(decision.name)
     return Move(
         part.title,
         part.document.path,
         decision.place,
-        destination,
+        _destination(decision),
         decision.globs,
         decision.reason,
         *size,

@@ -9,6 +9,7 @@ from rulekeep.migrate.carrying import cargo_of, carry_out
 from rulekeep.migrate.decisions import Decision
 from rulekeep.migrate.grouping import assign_files, group_key
 from rulekeep.migrate.judgement import TOKENS_A_LINE, Judge, Verdict, for_bulk
+from rulekeep.migrate.repeats import earlier_moves
 from rulekeep.migrate.tree import folder_of
 from rulekeep.migrate.workspace import Workspace, loaded_size
 from rulekeep.model.loading import Size, imported_paths, size_of, with_imports
@@ -36,7 +37,11 @@ def propose(workspace: Workspace, budget: Budget) -> list[Decision]:
     """A decision for every part, in the files' order."""
     judge = Judge(workspace.finder, workspace.is_pinned)
     candidates = [_weighed(verdict, workspace) for top in workspace.tops for verdict in judge.verdicts(top)]
-    moving = [] if workspace.size.fits(budget) else _choose(_worth_moving(candidates), workspace, budget)
+    moving: list[Decision] = []
+    if not workspace.size.fits(budget):
+        again = earlier_moves((each.verdict.part for each in candidates if each.verdict.place != "root"), workspace)
+        fresh = _worth_moving([each for each in candidates if each.verdict.part not in again])
+        moving = _choose(fresh, list(again.values()), workspace, budget)
     moved = {decision.part: decision for decision in moving}
     return [moved.get(each.verdict.part) or _staying(each) for each in candidates]
 
@@ -74,7 +79,9 @@ def _worth_moving(candidates: list[Candidate]) -> list[Candidate]:
     return sorted(worth, key=lambda each: -each.verdict.readiness)
 
 
-def _choose(candidates: list[Candidate], workspace: Workspace, budget: Budget) -> list[Decision]:
+def _choose(
+    candidates: list[Candidate], settled: list[Decision], workspace: Workspace, budget: Budget
+) -> list[Decision]:
     savings: Counter[tuple[str, str]] = Counter()
     for each in candidates:
         savings[each.file] += each.saving.tokens * each.verdict.is_clear
@@ -87,17 +94,17 @@ def _choose(candidates: list[Candidate], workspace: Workspace, budget: Budget) -
     clear = [each for each, sure in zip(candidates, is_clear, strict=True) if sure]
     waiting = [each for each, sure in zip(candidates, is_clear, strict=True) if not sure][::-1]
     doubtful: list[Candidate] = []
-    decisions, size = _trial(clear, workspace)
+    decisions, size = _trial(clear, settled, workspace)
     if size.lines * budget.tokens > size.tokens * budget.lines:
         waiting.sort(key=_readiness_by_lines)
     while waiting and not size.fits(budget):
         while waiting and not size.fits(budget):
             doubtful.append(waiting.pop())
             size = Size(size.lines - doubtful[-1].saving.lines, size.tokens - doubtful[-1].saving.tokens)
-        decisions, size = _trial(clear + doubtful, workspace)
+        decisions, size = _trial(clear + doubtful, settled, workspace)
     room = budget
     while len(needed := _still_needed(doubtful, size, room)) < len(doubtful):
-        fewer, larger = _trial(clear + needed, workspace)
+        fewer, larger = _trial(clear + needed, settled, workspace)
         if larger.fits(budget):
             return fewer
         # Savings are estimates. Each miss is taken off twice, so that few trials are needed.
@@ -126,8 +133,8 @@ def _still_needed(doubtful: list[Candidate], size: Size, budget: Budget) -> list
     return needed[::-1]
 
 
-def _trial(chosen: Sequence[Candidate], workspace: Workspace) -> tuple[list[Decision], Size]:
-    decisions = assign_files([each.verdict for each in chosen], workspace)
+def _trial(chosen: Sequence[Candidate], settled: list[Decision], workspace: Workspace) -> tuple[list[Decision], Size]:
+    decisions = settled + assign_files([each.verdict for each in chosen], workspace)
     plan, _ = carry_out(decisions, workspace.sketch)
     return decisions, loaded_size(workspace.sketch.snapshot.after(plan), workspace.base)
 
