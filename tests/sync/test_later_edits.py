@@ -306,3 +306,12 @@ def test_a_stub_that_lost_its_import_gets_it_back(linked):
     linked.edit("CLAUDE.md", "@AGENTS.md\n", "")
     linked.run("sync")
     assert linked.is_clean()
+
+
+def test_the_index_is_said_to_be_updated_only_when_it_changes(repo):
+    repo.write("AGENTS.md", "# App\n\n- Use pnpm.\n")
+    repo.write(".claude/rules/style.md", "- Be brief.\n")
+    assert "index updated" in repo.run("sync").out
+    repo.append("CLAUDE.md", "- Run the linter.\n")
+    assert "index updated" not in repo.run("sync").out
+    assert ".claude/rules/style.md" in repo.read("AGENTS.md")

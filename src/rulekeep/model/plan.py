@@ -68,7 +68,7 @@ def chain(plans: Iterable[Plan]) -> Plan:
     changes: dict[tuple[str, str], Change] = {}
     for change in (change for plan in plans for change in plan.changes):
         if first := changes.get((change.root, change.path)):
-            reason = "; ".join(dict.fromkeys([*first.reason.split("; "), *change.reason.split("; ")]))
+            reason = "; ".join(filter(None, dict.fromkeys(f"{first.reason}; {change.reason}".split("; "))))
             change = Change(change.root, change.path, first.before, change.after, reason)
         changes[change.root, change.path] = change
     return Plan(

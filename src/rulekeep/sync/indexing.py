@@ -10,7 +10,8 @@ from rulekeep.sync.options import SyncOptions
 from rulekeep.sync.spread import postponed
 
 
-def plan_index(snapshot: Snapshot, group: Group, options: SyncOptions) -> Plan:
+def plan_index(found: Snapshot, snapshot: Snapshot, group: Group, options: SyncOptions) -> Plan:
+    """`found` is the repo before this sync, whose other steps write their files without the index."""
     text = document(snapshot, group.source)
     if not text.strip():
         return Plan()
@@ -19,7 +20,7 @@ def plan_index(snapshot: Snapshot, group: Group, options: SyncOptions) -> Plan:
     in_step = [path for path, base in bases.items() if base and base.form in ("copy", "symlink") and base.text == text]
     reals = {snapshot.resolve(path) or group.source for path in in_step if isinstance(snapshot.target(path), File)}
     copies = sorted(path for path in reals - {group.source} if _holds_copy(snapshot, path))
-    return chain(_with_index(snapshot, path, lines, options) for path in [group.source, *copies])
+    return chain(_with_index(found, snapshot, path, lines, options) for path in [group.source, *copies])
 
 
 def _holds_copy(snapshot: Snapshot, path: str) -> bool:
@@ -28,7 +29,7 @@ def _holds_copy(snapshot: Snapshot, path: str) -> bool:
     return not is_stub and bool(document(snapshot, path).strip())
 
 
-def _with_index(snapshot: Snapshot, path: str, lines: list[str], options: SyncOptions) -> Plan:
+def _with_index(found: Snapshot, snapshot: Snapshot, path: str, lines: list[str], options: SyncOptions) -> Plan:
     old = snapshot.require_text(path)
     if not lines and OPEN not in old:
         return Plan()
@@ -38,4 +39,5 @@ def _with_index(snapshot: Snapshot, path: str, lines: list[str], options: SyncOp
     # Moving what was typed in or below the index is tidying.
     only_moves = set(new.split("\n")) - {""} == set(old.split("\n")) - {""}
     waiting = postponed(snapshot, path, options) if only_moves and path not in snapshot.planned else None
-    return waiting or snapshot.write(path, new, "index updated")
+    is_put_back = lines and old != found.text(path) and (found.text(path) or "").endswith(with_index("", lines))
+    return waiting or snapshot.write(path, new, "" if is_put_back else "index updated")

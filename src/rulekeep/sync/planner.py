@@ -80,7 +80,7 @@ def _plan_repo(snapshot: Snapshot, options: SyncOptions) -> Plan:
         run.add(_plan_skills(run.snapshot, options))
     halted = (each.paths[0] for plan in run.plans for each in plan.problems if each.kind == "halt")
     if not root.problems and not any(path.startswith(CLAUDE_RULES) for path in halted):
-        run.add(_plan_index(run.snapshot, group, options))
+        run.add(_plan_index(snapshot, run.snapshot, group, options))
     return chain(run.plans)
 
 
@@ -101,12 +101,13 @@ def _plan_skills(snapshot: Snapshot, options: SyncOptions) -> Plan:
     return only_if_edited(snapshot, options, touched, plan_skill_links(snapshot, options))
 
 
-def _plan_index(snapshot: Snapshot, group: Group, options: SyncOptions) -> Plan:
+def _plan_index(found: Snapshot, snapshot: Snapshot, group: Group, options: SyncOptions) -> Plan:
     folders = tuple(f"{snapshot.resolve(folder)}/" for folder in (CLAUDE_RULES, CLAUDE_SKILLS))
     listed = {path for path in snapshot.edited | snapshot.planned if path.startswith(folders)}
     if options.unattended and group.source not in snapshot.memory.bases:
         return Plan()
-    return only_if_edited(snapshot, options, listed | group.paths(snapshot), plan_index(snapshot, group, options))
+    plan = plan_index(found, snapshot, group, options)
+    return only_if_edited(snapshot, options, listed | group.paths(snapshot), plan)
 
 
 def _has_claude_md(snapshot: Snapshot) -> bool:
