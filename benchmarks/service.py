@@ -162,7 +162,8 @@ def measure(work, args):
         started = time.perf_counter()
         rulekeep(work, "status")
         print(f"status: {time.perf_counter() - started:.1f} s")
-        for part in (idle, latency, noise, skills, edits):
+        # Saves are tidied a minute later, so the parts that count idle work come before them.
+        for part in (idle, noise, latency, skills, edits):
             if part.__name__ in args.only:
                 await_rest()
                 part(pairs, args)
