@@ -1,7 +1,7 @@
 """Rule files of any client, read into one shape."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
@@ -46,16 +46,23 @@ def read_rules(snapshot: Snapshot, folder: str = CLAUDE_RULES) -> list[Rule]:
     return [parse_rule(path, folder, text) for path, text in texts if text is not None]
 
 
-@lru_cache(maxsize=512)  # one sync looks at each rule several times
 def parse_rule(path: str, folder: str, text: str) -> Rule:
+    header, body = split_header(text)
+    if not header:
+        read_header(text, path)  # refuses a header that is never closed
+    return replace(_without_body(path, folder, header), body=body)
+
+
+# One sync looks at each rule several times. Bodies are left out, or the service would hold megabytes of them.
+@lru_cache(maxsize=512)
+def _without_body(path: str, folder: str, header: str) -> Rule:
     client = RULE_FOLDERS[folder]
     assert client.rules
-    fields = read_header(text, path)
+    fields = read_header(header, path)
     globs = tuple(glob for glob in split_globs(fields.get(client.rules.globs_key)) if glob not in ("null", "~"))
     expand_braces(globs, path)  # refuses a rule past the limit
     name = path[len(folder) + 1 :].removesuffix(client.rules.suffix)
-    loading = _loading(client.rules, fields, globs)
-    return Rule(path, name, client, client.rules, *split_header(text), fields, loading, globs)
+    return Rule(path, name, client, client.rules, header, "", fields, _loading(client.rules, fields, globs), globs)
 
 
 def _loading(rule_format: RuleFormat, fields: Mapping[str, Any], globs: tuple[str, ...]) -> Loading:

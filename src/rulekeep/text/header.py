@@ -9,7 +9,7 @@ from rulekeep import limits
 from rulekeep.errors import InputError
 from rulekeep.text.lines import join_lines, split_lines
 
-_RULER = re.compile(r"---[ \t]*$")
+_RULER = re.compile(r"(?m)^---[ \t]*+$")
 _KEY = re.compile(r"([A-Za-z_][\w.-]*+)[ \t]*+:(?!//)")
 _PLAIN = re.compile(r"[A-Za-z][\w ./()-]*+")
 _YAML_WORDS = {"true", "false", "yes", "no", "on", "off", "null", "y", "n"}
@@ -24,14 +24,11 @@ class Document(NamedTuple):
 
 def split_header(text: str) -> Document:
     """Text between two leading rulers is a header only if it reads as keys, else it is the user's prose."""
-    if not text.startswith("---"):
+    opening = _RULER.match(text)
+    close = opening and _RULER.search(text, opening.end())
+    if not close or not _reads_as_keys(text[: close.start()].split("\n")[1:-1]):
         return Document("", text)
-    lines = text.split("\n")
-    close = next((at for at in range(1, len(lines)) if _RULER.match(lines[at])), None)
-    if not _RULER.match(lines[0]) or close is None or not _reads_as_keys(lines[1:close]):
-        return Document("", text)
-    size = sum(len(line) + 1 for line in lines[: close + 1])
-    return Document(text[:size], text[size:])
+    return Document(text[: close.end() + 1], text[close.end() + 1 :])
 
 
 def is_unclosed(text: str) -> bool:
