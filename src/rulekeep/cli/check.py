@@ -1,6 +1,5 @@
 import argparse
 import io
-import re
 import sys
 from itertools import groupby
 
@@ -8,7 +7,7 @@ from rulekeep.audit.findings import Finding
 from rulekeep.cli.check_formats import annotation, finding_json, sarif
 from rulekeep.cli.options import add_folder
 from rulekeep.cli.outcome import outcome_json, say_changes, say_closing, say_diff
-from rulekeep.cli.terminal import count, say, say_json, styled, width
+from rulekeep.cli.terminal import count, is_harmless, say, say_json, styled, width
 from rulekeep.commands.check import CheckReport, check, fix
 from rulekeep.errors import InputError
 from rulekeep.repo.roots import find_repo
@@ -22,8 +21,6 @@ rulekeep check --format sarif     for code scanning
 _LISTED_ADVICE = 5
 _PATCH_LINES_ON_A_TERMINAL = 60
 _PATCH_STYLES = {"+": "green", "-": "red", "@": "cyan"}
-# `say` replaces these, and a patch without them would fail, or change the text.
-_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]|\r(?!\n)")
 _PATCH_IN_JSON = "A patch ends the drift. It holds control characters, so only --json has it, as `patch`."
 
 
@@ -73,7 +70,7 @@ def _say_report(report: CheckReport) -> None:
         if len(shown) < len(findings):
             say(styled(f"  and {len(findings) - len(shown):,} more of {code}; --json lists them all", "dim"))
         say()
-    if _UNPRINTABLE.search(report.patch):
+    if _is_unprintable(report.patch):
         say(_PATCH_IN_JSON, "\n")
     elif width() and report.patch.count("\n") > _PATCH_LINES_ON_A_TERMINAL:
         say("A patch ends the drift. It is long, so it is printed only into a pipe: `rulekeep check | git apply`.\n")
@@ -100,7 +97,7 @@ def _say_patch(patch: str) -> None:
 
 def _say_fenced_patch(patch: str) -> None:
     """In a workflow's log, where a line of the repo's text must not be taken for a command."""
-    if _UNPRINTABLE.search(patch):
+    if _is_unprintable(patch):
         say(_PATCH_IN_JSON)
     elif patch:
         import secrets
@@ -118,3 +115,8 @@ def _summary(report: CheckReport) -> str:
     fixable = sum(finding.fixable for finding in report.findings)
     summary = f"{count(report.errors, 'error')}, {count(advice, 'piece')} of advice."
     return summary + f" `rulekeep check --fix` puts {fixable:,} right." * bool(fixable)
+
+
+def _is_unprintable(patch: str) -> bool:
+    """With characters replaced, a patch would fail or change the text. Its line ends are printed as they are."""
+    return not is_harmless(patch.replace("\r\n", "\n"))

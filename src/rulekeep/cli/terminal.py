@@ -41,6 +41,11 @@ def say(*parts: str, stream: TextIO | None = None, end: str = "\n") -> None:
     stream.write(line + end)
 
 
+def is_harmless(text: str) -> bool:
+    """Whether `say` would replace none of it."""
+    return not _UNSAFE.search(text)
+
+
 def say_json(value: object) -> None:
     import json
 
