@@ -41,9 +41,8 @@ class Client(NamedTuple):
     import_prefix: str | None = None
     rules: RuleFormat | None = None
     skill_folders: tuple[str, ...] = ()
-    # Its instruction file and skills folder below the home folder.
+    # Its instruction file below the home folder.
     user_file: str = ""
-    user_skills: str = ""
     # The size at which it cuts or skips a root file.
     max_bytes: int | None = None
     # How a heading names it. A bare ordinary word such as "cursor" would misfire.

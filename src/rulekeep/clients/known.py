@@ -20,7 +20,6 @@ CLAUDE = Client(
     rules=CLAUDE_RULE_FORMAT,
     skill_folders=(CLAUDE_SKILLS,),
     user_file=".claude/CLAUDE.md",
-    user_skills=CLAUDE_SKILLS,
     max_bytes=4 * 1024 * 1024,
     heading_pattern=r"claude(?: code)?",
 )
@@ -30,7 +29,6 @@ CODEX = Client(
     reads_agents_md=True,
     skill_folders=(AGENTS_SKILLS,),
     user_file=".codex/AGENTS.md",
-    user_skills=AGENTS_SKILLS,
     max_bytes=32 * 1024,
     heading_pattern=r"codex",
 )
@@ -41,7 +39,6 @@ GEMINI = Client(
     import_prefix="@./",
     skill_folders=(AGENTS_SKILLS, ".gemini/skills"),
     user_file=".gemini/GEMINI.md",
-    user_skills=AGENTS_SKILLS,
     heading_pattern=r"gemini(?: cli)?",
 )
 CURSOR = Client(
