@@ -1,4 +1,6 @@
+import re
 from collections import Counter
+from unittest.mock import patch
 
 import yaml
 from hypothesis import given
@@ -6,6 +8,7 @@ from hypothesis import strategies as st
 
 from rulekeep.errors import InputError
 from rulekeep.model.index import with_index, without_index
+from rulekeep.text import markdown
 from rulekeep.text.diff import hunks, similarity
 from rulekeep.text.encoding import decode, encode
 from rulekeep.text.header import read_header, split_header
@@ -131,6 +134,10 @@ PLAIN = [
     "@a.md",
     "a | b",
     "É\x0c",
+    "1. step",
+    "2. step",
+    "<!-- note -->",
+    "²nd",
 ]
 NEARLY_PLAIN = [
     "####### Seven",
@@ -144,13 +151,17 @@ NEARLY_PLAIN = [
     "a\rb",
     " b",
     "==",
+    "<!--",
+    "-->",
+    "<div>",
 ]
 
 
 @given(st.lists(st.sampled_from(PLAIN * 3 + NEARLY_PLAIN), max_size=8).map(join_lines))
-def test_plain_text_gives_the_blocks_that_the_parser_finds(text):
-    # A line of one space is blank to the parser, but is not plain.
-    assert parse_blocks(text) == parse_blocks(text + " \n")
+def test_plain_text_and_single_sections_give_the_blocks_that_the_parser_finds_in_the_whole(text):
+    found = parse_blocks(text)
+    with patch.multiple(markdown, _OUTER_ATX=re.compile("(?!)"), parsed_blocks=markdown._blocks_by_parser):
+        assert found == parse_blocks(text)
 
 
 @given(st.text("abc ", max_size=12), st.text("abc ", max_size=12), st.sampled_from([0.3, 0.5, 0.7, 1]))

@@ -4,14 +4,14 @@ import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Literal, NamedTuple, get_args
 
 from rulekeep.migrate.project_tree import ProjectTree
 from rulekeep.migrate.subjects import MARKUP_EXTENSIONS, PROGRAM_EXTENSIONS, SETTING_EXTENSIONS, TEXT_EXTENSIONS
 from rulekeep.migrate.vocabulary import PLAIN_FOLDERS
 from rulekeep.migrate.words import name_words
-from rulekeep.model.tree import extension, folder_of, name_of
+from rulekeep.model.tree import extension, folder_of, grouped, name_of
 
 Role = Literal["code", "test", "markup", "text", "settings", "ci", "other"]
 ROLES: tuple[Role, ...] = get_args(Role)
@@ -34,6 +34,15 @@ class FileType(NamedTuple):
     extension: str
 
 
+def is_test_name(name: str) -> bool:
+    return ("est" in name or "spec" in name) and bool(TEST_MARK.search(name))  # the search is slow, and most fail
+
+
+@cache
+def _file_type(role_of_folder: Role | None, suffix: str, is_test: bool) -> FileType:
+    return FileType(role_of_folder or ("test" if is_test else _ROLE_BY_EXTENSION.get(suffix, "other")), suffix)
+
+
 class Census:
     def __init__(self, tree: ProjectTree) -> None:
         self.tree = tree
@@ -44,9 +53,7 @@ class Census:
 
     def type_of(self, path: str) -> FileType:
         folder, _, name = path.rpartition("/")
-        suffix = extension(name)
-        role = self._role_of_folder(folder) or ("test" if TEST_MARK.search(name) else None)
-        return FileType(role or _ROLE_BY_EXTENSION.get(suffix, "other"), suffix)
+        return _file_type(self._role_of_folder(folder), extension(name), is_test_name(name))
 
     def types_in(self, place: str) -> Counter[FileType]:
         """Of a file, or of all the files below a folder."""
@@ -97,11 +104,20 @@ class Census:
 
     @cached_property
     def files_by_word(self) -> dict[str, list[str]]:
-        found: dict[str, list[str]] = defaultdict(list)
+        by_stem: dict[str, list[str]] = defaultdict(list)
         for name, paths in self.tree.by_name.items():
-            for word in dict.fromkeys(name_words(name.lstrip(".").partition(".")[0].rstrip("0123456789-_"))):
+            by_stem[name.lstrip(".").partition(".")[0].rstrip("0123456789-_")] += paths
+        found: dict[str, list[str]] = defaultdict(list)
+        for stem, paths in by_stem.items():
+            for word in dict.fromkeys(name_words(stem)):
                 found[word] += paths
         return found
+
+    @cached_property
+    def test_marks(self) -> dict[str, list[str]]:
+        """Each mark that sets a test's name apart, with the files that have it, sorted."""
+        tests = (path for path, file_type in self._types.items() if file_type.role in ("test", "ci"))
+        return grouped((found[0], path) for path in tests if (found := TEST_MARK.search(name_of(path))))
 
     @cached_property
     def _types(self) -> dict[str, FileType]:
@@ -111,9 +127,8 @@ class Census:
     def _below(self) -> dict[str, Counter[FileType]]:
         base = self.tree.base
         below: dict[str, Counter[FileType]] = {folder: Counter() for folder in (base, *self.tree.sizes)}
-        for (folder, file_type), count in Counter(
-            zip(map(folder_of, self._types), self._types.values(), strict=True)
-        ).items():
+        own = Counter([(path.rpartition("/")[0], file_type) for path, file_type in self._types.items()])
+        for (folder, file_type), count in own.items():
             below[folder][file_type] += count
             while folder != base:
                 folder = folder_of(folder)

@@ -63,11 +63,14 @@ def beyond_scope(
 
 
 def _with_lead_in(document: Document, leaf: Block) -> str:
-    return "".join(map(document.text_of, (*document.context[leaf][-1:], leaf)))
+    above = document.context[leaf]
+    return (document.text_of(above[-1]) if above else "") + document.text_of(leaf)
 
 
 @lru_cache(maxsize=65536)
 def _warns(text: str) -> bool:
+    if not CAUTION.search(text):  # much the quickest of the three
+        return False
     acts = (act for pattern in (DESTRUCTIVE_ACT, LEAKING_ACT) for act in pattern.finditer(text))
     return any(CAUTION.search(text, max(0, act.start() - _SENTENCE_REACH), act.end() + _SENTENCE_REACH) for act in acts)
 

@@ -4,14 +4,16 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from fnmatch import translate
-from functools import cached_property
-from typing import NamedTuple
+from functools import cached_property, lru_cache
+from typing import NamedTuple, TypeVar, cast
 
 from rulekeep.migrate.subjects import SOURCE_EXTENSIONS
 from rulekeep.migrate.vocabulary import BYSTANDERS, MANIFESTS, SATELLITES
 from rulekeep.migrate.words import name_words
 from rulekeep.model.tree import FileTree, grouped, paths_in
 from rulekeep.text.globs import writable
+
+Found = TypeVar("Found")
 
 
 class Glob(NamedTuple):
@@ -26,11 +28,16 @@ def squeezed(name: str) -> str:
     return name.lower().replace("-", "").replace("_", "")
 
 
+@lru_cache(maxsize=4096)
+def _is_satellite_name(folder: str) -> bool:
+    return any(map(SATELLITES.knows, name_words(folder)[:1]))
+
+
 class ProjectTree(FileTree):
     def __init__(self, paths: Sequence[str], base: str = "") -> None:
         super().__init__(paths, base)
         self._covered: dict[Glob, frozenset[str]] = {}
-        self._remembered: dict[Hashable, list[Glob]] = {}
+        self._remembered: dict[Hashable, object] = {}
         self._named: dict[str, list[str]] = {}
 
     def is_package(self, folder: str) -> bool:
@@ -41,7 +48,7 @@ class ProjectTree(FileTree):
 
     def is_satellite(self, path: str) -> bool:
         """Whether it lies among tests, examples or documents."""
-        return any(SATELLITES.knows(word) for step in path.split("/")[:-1] for word in name_words(step)[:1])
+        return any(map(_is_satellite_name, path.split("/")[:-1]))
 
     def depth(self, path: str) -> int:
         return path[len(self.base) :].strip("/").count("/") + 1
@@ -88,11 +95,11 @@ class ProjectTree(FileTree):
         sets = [self._files(glob) for glob in globs]
         return sets[0] if len(sets) == 1 else frozenset().union(*sets)
 
-    def remembered(self, key: Hashable, find: Callable[[], list[Glob]]) -> list[Glob]:
-        """For globs that cost a pass over many files, and that many sections ask for."""
+    def remembered(self, key: Hashable, find: Callable[[], Found]) -> Found:
+        """For what costs much to work out from the tree, and is asked for by many sections or in several rounds."""
         if key not in self._remembered:
             self._remembered[key] = find()
-        return list(self._remembered[key])
+        return cast(Found, self._remembered[key])
 
     def written(self, glob: Glob) -> str:
         place = writable(glob.place)

@@ -40,6 +40,7 @@ from rulekeep.text.marks import generator_notice
 _AGENT_FOLDERS = (".claude", ".agents", ".ai")
 _WRITTEN = frozenset({*ROOT_FILES, SETTINGS_FILE, ".gitignore"})
 _WRITTEN_FOLDERS = tuple(f"{folder}/" for folder in (*RULE_FOLDERS, *SKILL_FOLDERS))
+_NESTED_ENDS = tuple(f"/{name}" for name in NESTED_NAMES)
 _FOR_PEOPLE = re.compile(r"(?i)readme|contributing|changelog")
 # Besides the commands of today: one that there was, and a folder that Claude Code keeps for itself.
 _RESERVED_SKILL_NAMES = CLAUDE.built_in_commands | {"commit", "synced"}
@@ -64,7 +65,7 @@ class Workspace:
     def tree(self) -> ProjectTree:
         """Without the files that a sync or a migration may add, so that a second run judges as the first did."""
         paths = (path for path in self.snapshot.tree if not path.startswith(_WRITTEN_FOLDERS) and path not in _WRITTEN)
-        return ProjectTree([path for path in paths if name_of(path) not in NESTED_NAMES], self.base)
+        return ProjectTree([path for path in paths if not path.endswith(_NESTED_ENDS)], self.base)
 
     @cached_property
     def finder(self) -> MentionFinder:
@@ -85,7 +86,8 @@ class Workspace:
     def sketch(self) -> "Workspace":
         """The same files in a snapshot without the tree, on which a trial plan is cheap however large the repo."""
         sketch = Workspace(replace(self.snapshot, tree=()), self.base)
-        sketch.finder, sketch.documents, sketch.main = self.finder, self.documents, self.main
+        sketch.tree, sketch.finder = self.tree, self.finder
+        sketch.documents, sketch.main = self.documents, self.main
         return sketch
 
     @cached_property

@@ -266,9 +266,8 @@ class Snapshot:
                 if entries.get(folder) == Folder():
                     del entries[folder]
         added = [change.path for change in changes if change.after and not self.files.is_file(change.path)]
-        tree = (
-            tuple(sorted([*(path for path in self.tree if path not in gone), *added])) if gone or added else self.tree
-        )
+        kept = [path for path in self.tree if path not in gone] if gone else self.tree
+        tree = tuple(sorted([*kept, *added])) if gone or added else self.tree
         bases = {path: base for path, base in {**self.memory.bases, **new_bases}.items() if base}
         planned = self.planned | {change.path for change in changes}
         later = replace(self, entries=entries, tree=tree, memory=replace(self.memory, bases=bases), planned=planned)

@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache
+from itertools import pairwise
 from typing import TYPE_CHECKING, Literal
 
 from rulekeep.frozen import frozen
 from rulekeep.text.header import split_header
-from rulekeep.text.lines import split_lines
+from rulekeep.text.lines import join_lines, scan_fences, split_lines
 from rulekeep.text.marks import marked_blocks
 
 if TYPE_CHECKING:
@@ -31,8 +32,9 @@ _KINDS: dict[str, BlockType] = {
     "hr": "ruler",
 }
 _ATX = re.compile(r" {0,3}#{1,6}(?=\s|$)")
-# An empty line, or a heading, a bullet or a line of prose whose first word can open no other block.
-_PLAIN_LINE = re.compile(r"(?:(?:#{1,6} |- )?(?:\*\*|`|@)?[^\W\d_][^#\r\0]*)?")
+_OUTER_ATX = re.compile(r"#{1,6} ")
+# An empty line, a comment, or a heading, a list item or a line of prose whose first word can open no other block.
+_PLAIN_LINE = re.compile(r"(?:(?:#{1,6} |- |[0-9]{1,2}\. )?(?:\*\*|`[./]?|@)?[^\W\d_][^#\r\0]*|<!--[^>\r\0]*-->)?")
 
 
 @frozen
@@ -44,6 +46,9 @@ class Block:
     end: int
     level: int = 0
     title: str = ""  # a heading's text, or a marked block's name
+
+    def __hash__(self) -> int:
+        return self.start  # blocks are looked up all the time, and one document has no two that start alike
 
 
 @dataclass
@@ -76,45 +81,63 @@ class Section:
 
 def parse_blocks(text: str) -> list[Block]:
     """The top-level blocks in order. Every line that is not blank lies in exactly one."""
-    return list(parsed_blocks(text))
-
-
-@lru_cache(maxsize=16)  # a save is joined to one source twice, and a migration reads each of its files several times
-def parsed_blocks(text: str) -> tuple[Block, ...]:
     lines = split_lines(text)
-    if all(map(_PLAIN_LINE.fullmatch, lines)):
-        return _plain_blocks(lines)
     header_end = len(split_lines(split_header(text).header))
     opaque = [Block("header", 0, header_end)] if header_end else []
-    opaque += [Block("marked", m.start, m.end, title=m.name) for m in marked_blocks(lines) if m.start >= header_end]
-    visible = list(lines)
+    marked = marked_blocks(lines) if "<!--" in text else []
+    opaque += [Block("marked", m.start, m.end, title=m.name) for m in marked if m.start >= header_end]
+    visible = [*lines, ""]
     for block in opaque:
         visible[block.start : block.end] = ["<!-- -->"] + [""] * (block.end - block.start - 1)
-    tokens = _parser().parse("\n".join(visible) + "\n")
-    starts = {block.start: block for block in opaque}
+    return list(_covering(lines, {block.start: block for block in (*_by_sections(visible), *opaque)}))
+
+
+def _by_sections(lines: list[str]) -> Iterator[Block]:
+    """A heading closes every open block, so each section is parsed alone, and only once whichever files hold it."""
+    headings = [at for at, (line, fenced) in enumerate(scan_fences(lines)) if not fenced and _OUTER_ATX.match(line)]
+    for start, end in pairwise(sorted({0, *headings, len(lines)})):
+        *blocks, last = parsed_blocks(join_lines([*lines[start:end], "# Next"]))
+        # The next heading may be none after all, as inside a comment.
+        is_closed = last.kind == "heading" and last.start == end - start
+        for block in blocks if is_closed else parsed_blocks(join_lines(lines[start:])):
+            yield Block(block.kind, start + block.start, start + block.end, block.level, block.title)
+        if not is_closed:
+            return
+
+
+@lru_cache(maxsize=2048)
+def parsed_blocks(text: str) -> tuple[Block, ...]:
+    lines = split_lines(text)
+    return _plain_blocks(lines) if all(map(_PLAIN_LINE.fullmatch, lines)) else _blocks_by_parser(text)
+
+
+def _blocks_by_parser(text: str) -> tuple[Block, ...]:
+    tokens, blocks = _parser().parse(text), []
     for at, token in enumerate(tokens):
-        if not token.map or token.map[0] in starts:
-            continue
-        start, end = token.map
+        start, end = token.map or (0, 0)
         if token.type == "list_item_open" and token.level == 1:
-            starts[start] = Block("step" if token.info else "item", start, end)
+            blocks.append(Block("step" if token.info else "item", start, end))
         elif token.type == "heading_open" and token.level == 0:
-            starts[start] = Block("heading", start, end, int(token.tag[1]), " ".join(tokens[at + 1].content.split()))
+            blocks.append(Block("heading", start, end, int(token.tag[1]), " ".join(tokens[at + 1].content.split())))
         elif token.type in _KINDS and token.level == 0:
-            starts[start] = Block(_KINDS[token.type], start, end)
-    return tuple(_covering(lines, starts))
+            blocks.append(Block(_KINDS[token.type], start, end))
+    return tuple(blocks)
 
 
 def _plain_blocks(lines: list[str]) -> tuple[Block, ...]:
-    """What the parser would find. A few lines added to a stub are mostly this plain, and a save waits for them."""
+    """What the parser would find. Many sections are this plain, and so is most of what a save adds to a stub."""
     blocks: list[Block] = []
     for at, line in enumerate(lines):
+        open_kind = blocks[-1].kind if blocks and blocks[-1].end == at else None
         if line.startswith("#"):
             marks, *words = line.split()
             blocks.append(Block("heading", at, at + 1, len(marks), " ".join(words)))
-        elif line.startswith("- "):
-            blocks.append(Block("item", at, at + 1))
-        elif line and blocks and blocks[-1].end == at and blocks[-1].kind != "heading":
+        elif line.startswith(("- ", "<")):
+            blocks.append(Block("item" if line[0] == "-" else "html", at, at + 1))
+        # Only a list that starts at 1 can interrupt a paragraph.
+        elif line[:1].isdecimal() and (open_kind != "paragraph" or int(line.partition(".")[0]) == 1):
+            blocks.append(Block("step", at, at + 1))
+        elif line and open_kind in ("paragraph", "item", "step"):
             blocks[-1] = replace(blocks[-1], end=at + 1)
         elif line:
             blocks.append(Block("paragraph", at, at + 1))

@@ -58,8 +58,13 @@ class Assessment:
 
     def __init__(self, part: Part, judge: "Judge", outer: "Assessment | None" = None) -> None:
         self.part, self.model, self.outer = part, judge.model, outer
-        self.reading = Reading(part, judge.workspace.finder)
-        self.survey = Survey(self.reading, judge.workspace.census)
+        workspace = judge.workspace
+        # Most of what one round leaves is unchanged in the next.
+        self.survey = workspace.tree.remembered(
+            (part.kind, part.trail, part.title, part.text),
+            lambda: Survey(Reading(part, workspace.finder), workspace.census),
+        )
+        self.reading = self.survey.reading
 
     @cached_property
     def log_odds(self) -> float:

@@ -8,6 +8,7 @@ import math
 import pkgutil
 from collections.abc import Mapping, Sequence
 from functools import cache
+from operator import mul
 from typing import NamedTuple
 
 from rulekeep.frozen import frozen
@@ -98,7 +99,8 @@ def contrast_features(clues: float, strongest: float, kind: float, overall: floa
 
 
 def dot(weights: Features, features: Features) -> float:
-    return sum([weights[name] * value for name, value in features.items()])
+    total: float = sum(map(mul, map(weights.__getitem__, features), features.values()))
+    return total
 
 
 def chance(log_odds: float) -> float:

@@ -1,14 +1,14 @@
 """From the chance that each group of files is governed to the few globs that a person would write."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from rulekeep.migrate.file_types import TEST_FOLDER, TEST_MARK, Census
+from rulekeep.migrate.file_types import TEST_FOLDER, Census
 from rulekeep.migrate.judge.file_groups import Survey
 from rulekeep.migrate.judge.model import Estimate
 from rulekeep.migrate.project_tree import Glob, ProjectTree
-from rulekeep.model.tree import folder_of, lies_in, name_of, paths_in
+from rulekeep.model.tree import folder_of, lies_in, paths_in
 
 # A missed file costs an instruction and a needless one only tokens, so files are covered from this chance on,
 WORTH_COVERING = 0.14
@@ -97,16 +97,16 @@ def _options(survey: Survey, gains: list[float]) -> Iterator[_Option]:
 
 def _test_globs(zone: str, census: Census) -> list[Glob]:
     tree = census.tree
-    return tree.remembered(("tests", zone), lambda: _fewest(_test_conventions(zone, tree), tree))
+    return tree.remembered(("tests", zone), lambda: _fewest(_test_conventions(zone, census), tree))
 
 
-def _test_conventions(zone: str, tree: ProjectTree) -> list[Glob]:
+def _test_conventions(zone: str, census: Census) -> list[Glob]:
     """The folders and the marks in names by which this part of the tree sets its tests apart."""
-    globs: list[Glob] = []
+    tree, globs = census.tree, list[Glob]()
     for name in filter(TEST_FOLDER.fullmatch, tree.folders_by_name):
         folders = [folder for folder in tree.folders_by_name[name] if lies_in(folder, zone) and folder != zone]
         globs += [Glob(zone, name + "/")] if len(folders) > _MOST_TEST_FOLDERS else map(Glob, folders)
-    marks = Counter(found[0] for path in paths_in(tree.paths, zone) if (found := TEST_MARK.search(name_of(path))))
+    marks = [mark for mark, paths in census.test_marks.items() if paths_in(paths, zone)]
     return globs + [Glob(zone, f"{mark}*" if mark.endswith("_") else f"*{mark}") for mark in marks]
 
 

@@ -46,6 +46,10 @@ class MovedBlocks(NamedTuple):
 
 def moved_blocks(part: Part, globs: Sequence[str], workspace: Workspace) -> MovedBlocks:
     """For a rule with these globs, or without any for a skill."""
+    return workspace.tree.remembered((part, *globs), lambda: _moved_blocks(part, globs, workspace))
+
+
+def _moved_blocks(part: Part, globs: Sequence[str], workspace: Workspace) -> MovedBlocks:
     document = part.document
     movable = [leaf for leaf in part.leaves if leaf not in document.wrapping_tags]
     if globs:
