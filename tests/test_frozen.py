@@ -1,4 +1,6 @@
-from dataclasses import field, replace
+from dataclasses import FrozenInstanceError, field, replace
+
+import pytest
 
 from rulekeep.frozen import frozen
 
@@ -15,6 +17,11 @@ class Other:
 
 
 @frozen
+class Basket:
+    fruit: list = field(default_factory=list)
+
+
+@frozen
 class Empty:
     pass
 
@@ -27,3 +34,18 @@ def test_values_are_equal_by_their_class_and_the_fields_that_count():
 
 def test_a_value_is_a_dataclass():
     assert repr(replace(Point(1, "a"), x=2)) == "Point(x=2, note='a')"
+
+
+def test_a_field_cannot_be_assigned():
+    with pytest.raises(FrozenInstanceError):
+        Point(1).x = 2
+
+
+def test_each_value_gets_a_default_of_its_own():
+    assert Basket().fruit == [] and Basket().fruit is not Basket().fruit
+
+
+@pytest.mark.parametrize(("ordered", "named"), [((), {}), ((1, "a", 3), {}), ((1,), {"y": 2}), ((1,), {"x": 2})])
+def test_values_that_do_not_fit_the_fields_are_refused(ordered, named):
+    with pytest.raises(TypeError):
+        Point(*ordered, **named)

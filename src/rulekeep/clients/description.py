@@ -1,7 +1,8 @@
 """The vocabulary in which a client is described."""
 
-from dataclasses import dataclass
 from typing import Literal, NamedTuple
+
+from rulekeep.frozen import frozen
 
 # When a rule loads: in every request, for matching files, when the model asks for it, or when the user does.
 Loading = Literal["always", "paths", "on-request", "manual"]
@@ -189,7 +190,7 @@ class ServerFormat(NamedTuple):
     tool_search: bool = False
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Client:
     name: str
     title: str
@@ -225,6 +226,8 @@ class Client:
     max_bytes: int | None = None
     # How a heading names it. A bare ordinary word such as "cursor" would misfire.
     heading_pattern: str = ""
+
+    __eq__, __hash__ = object.__eq__, object.__hash__  # there is one of each
 
     @property
     def import_prefix(self) -> str | None:

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 from rulekeep.clients.known import ROOT_FILES
@@ -37,7 +37,7 @@ class SyncReport:
     after: Snapshot
     read_at_ns: int
 
-    @property
+    @cached_property
     def size(self) -> Size:
         return startup_size(self.after)
 

@@ -2,9 +2,7 @@
 
 import codecs
 import posixpath
-import re
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from rulekeep.clients.description import ImportFormat
@@ -13,11 +11,7 @@ from rulekeep.model.entries import File
 from rulekeep.model.snapshot import Snapshot
 from rulekeep.model.tree import folder_of, lies_in
 from rulekeep.text.encoding import is_utf16
-from rulekeep.text.lines import mask_code
-from rulekeep.text.links import Reference, find_imports, is_relative, locate
-
-_WORD_IMPORT = re.compile(r"(?<!\S)@([A-Za-z./]\S*+)")
-_MAY_HAVE_WORD = re.compile(r"@(?<!\S@)[A-Za-z./]")
+from rulekeep.text.links import Reference, find_imports, find_word_imports, is_relative, locate
 
 State = Literal["loads", "repeat", "circular", "too-deep", "missing", "outside", "skipped", "above-start"]
 
@@ -27,12 +21,6 @@ class Import(NamedTuple):
     reference: Reference
     path: str  # the real path that it leads to; "" if that is outside the root
     state: State
-
-
-@lru_cache(maxsize=16)
-def find_word_imports(text: str) -> tuple[Reference, ...]:
-    matches = _WORD_IMPORT.finditer(mask_code(text)) if _MAY_HAVE_WORD.search(text) else ()
-    return tuple(Reference(text[match.start(1) : match.end(1)], *match.span(1)) for match in matches)
 
 
 def import_path(snapshot: Snapshot, target: str, folder: str) -> str | None:

@@ -37,6 +37,10 @@ class File:
     def sha256(self) -> str:
         return hashlib.sha256(self.data).hexdigest()
 
+    @cached_property
+    def digest(self) -> str:
+        return hashlib.blake2b(self.data.replace(b"\r\n", b"\n"), digest_size=_DIGEST_BYTES).hexdigest()
+
     def chunks(self) -> Iterator[bytes]:
         yield self.data
 
@@ -163,10 +167,8 @@ def as_stored(entry: Entry | None) -> Entry | None:
 
 def digest(entry: Entry | None) -> str:
     """Equal for equal content. Line ends do not count, since git may convert them."""
-    if isinstance(entry, LargeFile):
-        return entry.digest
     if isinstance(entry, File):
-        return hashlib.blake2b(entry.data.replace(b"\r\n", b"\n"), digest_size=_DIGEST_BYTES).hexdigest()
+        return entry.digest
     if isinstance(entry, Link):
         return "-> " + entry.target
     return type(entry).__name__ if entry else ""

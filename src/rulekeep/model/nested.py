@@ -9,12 +9,12 @@ from rulekeep.model.snapshot import Snapshot
 from rulekeep.model.tree import parents
 
 # Instruction files in such folders are data, or someone else's.
-_NOT_OURS = re.compile(
+_NOT_OURS = (
     r"(?i)(?:.*[-_.])?(?:fixtures?|templates?|testdata|test[-_]data|snapshots?|golden|scaffolds?|boilerplates?)_*"
     r"|assets?|static|public|vendor(?:ed|s)?|third[-_]?party|node_modules|site-packages|pods|skills|\{\{.*"
 )
 _PACKAGE_FOLDERS = "|".join(map(re.escape, (*PACKAGE_RULE_FOLDERS, CLAUDE_SKILLS, AGENTS_SKILLS)))
-_IN_PACKAGE = re.compile(rf"(.+?)/(?:{_PACKAGE_FOLDERS})(?:/|$)")
+_IN_PACKAGE = rf"(.+?)/(?:{_PACKAGE_FOLDERS})(?:/|$)"
 
 
 def nested_folders(snapshot: Snapshot) -> list[str]:
@@ -27,7 +27,7 @@ def nested_folders(snapshot: Snapshot) -> list[str]:
 
 def packages_among(paths: Iterable[str]) -> list[str]:
     """The subfolders with rules or skills of their own, as far as the names of these paths tell."""
-    matches = (_IN_PACKAGE.match(path) for path in paths if "/." in path)
+    matches = (re.match(_IN_PACKAGE, path) for path in paths if "/." in path)
     return sorted(filter(_has_own_name, {match[1] for match in matches if match}))
 
 
@@ -40,7 +40,7 @@ def packages(snapshot: Snapshot) -> list[str]:
 
 def _has_own_name(folder: str) -> bool:
     names = folder.split("/")
-    return not any((name.startswith(".") and name != ".github") or _NOT_OURS.fullmatch(name) for name in names)
+    return not any((name.startswith(".") and name != ".github") or re.fullmatch(_NOT_OURS, name) for name in names)
 
 
 def is_own_folder(snapshot: Snapshot, folder: str) -> bool:

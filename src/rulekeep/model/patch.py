@@ -1,7 +1,6 @@
 """A change as a patch that `git apply` takes."""
 
 import json
-from difflib import unified_diff
 
 from rulekeep.model.entries import File, Link
 from rulekeep.model.plan import Change
@@ -24,6 +23,8 @@ def as_patch(change: Change, name: str = "") -> str:
 
 
 def _patch(name: str, before: File | Link | None, after: File | Link | None) -> str:
+    from difflib import unified_diff  # the journal imports this module, and shows no patch
+
     head = f"diff --git a/{name} b/{name}\n"
     if before is None or after is None:
         head += f"{'new' if after else 'deleted'} file mode {_mode(after or before)}\n"

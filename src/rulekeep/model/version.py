@@ -4,7 +4,7 @@ Its parts are a skill's files, or a text and some fields. A field's name starts 
 """
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cached_property
 from hashlib import sha256
 
@@ -19,11 +19,13 @@ _PROSE = (".md", ".mdx", ".markdown", ".txt")
 _NEVER_TEXT = (".pdf", ".eps", ".ps", ".ai", ".bin", ".dat")
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Version:
     """Compare versions by `id`. An item that is absent has no files, is false, and has the id ""."""
 
     files: Mapping[str, Content] = field(default_factory=dict)
+
+    __eq__, __hash__ = object.__eq__, object.__hash__
 
     def __bool__(self) -> bool:
         return bool(self.files)

@@ -4,8 +4,7 @@ import ctypes
 import sys
 from typing import Any
 
-from rulekeep.loading.imports import find_word_imports
-from rulekeep.text.links import find_imports
+from rulekeep.text.links import find_imports, find_word_imports
 from rulekeep.text.markdown import parsed_blocks
 
 _M_MMAP_THRESHOLD, _M_ARENA_MAX = -3, -8

@@ -24,6 +24,8 @@ _SETTINGS = (".json", ".jsonc", ".toml")
 # What changes when a line moves: where its links and imports lead, its spacing, list mark and heading level.
 _LINK_TARGET = r"(?<=\]\() *+(?:<[^<>]*+>|(?:[^\s()]|\([^\s()]*+\))++)|(?<=\]: )\S++|(?:src|href)=\"[^\"]*+\""
 _INCIDENTAL = rf"{_LINK_TARGET}|(?<=@)\S*/|[\s#]"
+_LIST_MARK = re.compile(r"\s*+(?:[-*+]|\d++[.)])\s")
+_WORD = re.compile(r"\w")
 _INDEX_ENTRY = r"\s*+(?:[-*+] ++(?:`\.claude/[^`]++`(?: in| for| \(|$)|Rules in\b)|Read these files\b)"
 _SETTINGS_TOKEN = r"\"(?:\\.|[^\"\\\n])*+\"|'[^'\n]*+'|[][{},\n]"
 
@@ -100,7 +102,7 @@ class _Ledger:
             )
 
     def _is_kept(self, unit: str, root: str, holders: list[Path], by_words: bool) -> bool:
-        return any(unit in self.held(holder, by_words) for holder in holders) or unit in self.gained(root, by_words)
+        return unit in self.gained(root, by_words) or any(unit in self.held(holder, by_words) for holder in holders)
 
     def _holders_of(self, change: Change) -> list[Path]:
         """The file itself, then each that takes its text over, directly or in turn."""
@@ -163,10 +165,11 @@ def _units(line: str, by_words: bool) -> list[str]:
         line = as_windows_1252(line) or line
     if by_words:
         return re.findall(r"\w+", re.sub(r"\\[nrt]", " ", line))
-    line = re.sub(r"^\s*+(?:[-*+]|\d++[.)])\s", "", line)
-    if not re.search(r"\w", line):
+    line = line[mark.end() :] if (mark := _LIST_MARK.match(line)) else line
+    if not _WORD.search(line):
         return []
-    return [re.sub(_INCIDENTAL, "", line) if re.search(r'[]@"]', line) else "".join(line.replace("#", "").split())]
+    may_lead_somewhere = "]" in line or "@" in line or 'src="' in line or 'href="' in line
+    return [re.sub(_INCIDENTAL, "", line) if may_lead_somewhere else "".join(line.replace("#", "").split())]
 
 
 def _header_lines(text: str, key: str) -> set[int]:

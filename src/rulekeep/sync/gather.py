@@ -33,7 +33,7 @@ SAME_TEXT = 0.6
 _GATHERED = "the gathered text"
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Gathering:
     """The source's text so far, and what was learned of each mirror on the way."""
 

@@ -27,8 +27,10 @@ from rulekeep.sync.spelling import plan_spelling
 from rulekeep.sync.unattended import distrust_replaced, only_if_edited, what_was_in_doubt
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class _Run:
+    """The plans so far, and the snapshot as they leave it."""
+
     snapshot: Snapshot
     plans: list[Plan] = field(default_factory=list)
 

@@ -8,7 +8,7 @@ import re
 
 import webencodings
 
-_STRAY_BYTE = re.compile("[\udc80-\udcff]")
+_STRAY_BYTE = "[\udc80-\udcff]"
 
 
 def decode(data: bytes) -> str | None:
@@ -30,13 +30,17 @@ def is_utf16(data: bytes) -> bool:
 
 def stray_byte_line(text: str) -> int:
     """The number of the first line that holds a stray byte, or 0."""
-    match = None if text.isascii() else _STRAY_BYTE.search(text)
-    return text.count("\n", 0, match.start()) + 1 if match else 0
+    try:
+        text.encode()  # many times as fast as the search
+    except UnicodeEncodeError:
+        if match := re.search(_STRAY_BYTE, text):
+            return text.count("\n", 0, match.start()) + 1
+    return 0
 
 
 def without_stray_bytes(text: str) -> str:
     """The text as clients read it, with a replacement character for each stray byte."""
-    return _STRAY_BYTE.sub("\ufffd", text)
+    return re.sub(_STRAY_BYTE, "\ufffd", text)
 
 
 def as_windows_1252(text: str) -> str | None:

@@ -16,6 +16,7 @@ _LINK = re.compile(
 )
 # As Claude Code reads them: also in emphasis and as a link's text, but not after another bracket or a word.
 _IMPORT = re.compile(r"(?<!\S)(?:\*{1,3}|\[(?=[^\s\[\]]++\]\())?@((?:[\w./~+-]|\\ )++)")
+_WORD_IMPORT = re.compile(r"@(?<!\S@)([A-Za-z./]\S*+)")
 _MAY_LINK = re.compile(r"\][(:]|=\"")
 _MAY_IMPORT = re.compile(r"@(?<![^\s*\[]@)")
 _IMPORT_OR_COMMENT = re.compile("@|<!--|-->")
@@ -52,6 +53,17 @@ def find_imports(text: str) -> tuple[Reference, ...]:
         found += [(match[1].rstrip("."), offset + match.start(1) - at) for match in matches]
         at += len(line) + 1
     return tuple(Reference(path.replace("\\ ", " "), start, start + len(path)) for path, start in found if path)
+
+
+@lru_cache(maxsize=16)
+def find_word_imports(text: str) -> tuple[Reference, ...]:
+    """The same for a client that takes all up to the next space, anywhere but in code."""
+    spans = (
+        (offset + match.start(1), offset + match.end(1))
+        for offset, line in _prose_lines(text, _WORD_IMPORT)
+        for match in _WORD_IMPORT.finditer(line)
+    )
+    return tuple(Reference(text[start:end], start, end) for start, end in spans)
 
 
 def replace_targets(text: str, references: Iterable[Reference], new_target: Callable[[str], str]) -> str:
