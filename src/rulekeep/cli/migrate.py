@@ -62,8 +62,8 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _run_with_agent(args: argparse.Namespace, root: str, options: MigrateOptions) -> int:
-    from rulekeep.cli.migrate_agent import consult, kept_answer
-    from rulekeep.commands.agent import find_agent, has_a_question
+    from rulekeep.cli.migrate_agent import consult, kept_answer, say_not_asked
+    from rulekeep.commands.agent import find_agent, why_not_to_ask
 
     if args.plan:
         raise InputError("--plan", "has its decisions already, and takes no agent", "Give one or the other.")
@@ -71,7 +71,8 @@ def _run_with_agent(args: argparse.Namespace, root: str, options: MigrateOptions
     if args.plan_out:
         check_plan_path(args.plan_out)
     proposal = make_proposal(root, options)
-    if not has_a_question(proposal):
+    if reason := why_not_to_ask(proposal):
+        say_not_asked(agent, reason)
         return _finish(args, root, options, proposal)
     proposal = consult(agent, proposal)
     options = replace(options, choices=choices_of(proposal.decisions, proposal.workspace, f"{agent.name}'s answer"))

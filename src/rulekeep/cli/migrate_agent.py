@@ -23,6 +23,10 @@ def consult(agent: Agent, proposal: Proposal) -> Proposal:
         return ask_agent(agent, prompt, proposal, _say_retry)
 
 
+def say_not_asked(agent: Agent, reason: str) -> None:
+    say(f"Nothing is sent to {agent.name}: {reason}.", stream=sys.stderr)
+
+
 @contextmanager
 def kept_answer(proposal: Proposal, *, is_wanted: bool) -> Iterator[str | None]:
     """Keeps the answer as a plan file if that is wanted, or if the run stops: asking again costs, and may differ."""

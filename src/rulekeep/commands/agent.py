@@ -43,9 +43,13 @@ def find_agent(client: str | None, command_line: str | None) -> Agent:
     return Agent(os.path.basename(name), (program, *arguments), int(seconds), headless)
 
 
-def has_a_question(proposal: Proposal) -> bool:
-    """Nothing is sent where nothing would move."""
-    return bool(proposal.decisions) and not proposal.workspace.size.fits(proposal.budget)
+def why_not_to_ask(proposal: Proposal) -> str:
+    """The reason why nothing could move whatever the answer, or ""."""
+    if proposal.blocked:
+        return "the instruction files have a problem that must be settled first"
+    if proposal.workspace.size.fits(proposal.budget):
+        return "the instructions are within budget. To have them split anyway, give a lower --max-tokens"
+    return "" if proposal.decisions else "none of the text that loads may be moved"
 
 
 def prompt_for(proposal: Proposal) -> str:

@@ -147,7 +147,7 @@ def _nothing_to_share(mirrors: list[Mirror]) -> Plan:
     plans = []
     for mirror in mirrors:
         if mirror.is_generated:
-            fix = "Edit the generator's own files, or write an AGENTS.md for rulekeep to keep."
+            fix = "Edit the generator's own files, or write an AGENTS.md. If you now edit it by hand, remove that line."
             plans.append(halt("generated", mirror.path, f"{mirror.why_left}\n  That leaves no source.", fix))
         elif mirror.why_left:
             plans.append(notice(mirror.path, mirror.why_left + "."))

@@ -8,12 +8,13 @@ from typing import Any
 
 from rulekeep.errors import InputError
 from rulekeep.migrate.agent.prompt import INERT_AT, numbered_parts
-from rulekeep.migrate.choices import Choice, completed
+from rulekeep.migrate.choices import Choice, checked_globs, completed
 from rulekeep.migrate.constraints import constrained, why_it_must_stay
 from rulekeep.migrate.decisions import Decision
 from rulekeep.migrate.parts import Part
 from rulekeep.migrate.plan_file import checked_table, choice_in
 from rulekeep.migrate.workspace import Workspace
+from rulekeep.text.globs import split_globs
 
 _KEYS = {"sections": list, "to": str, "name": str, "paths": list, "description": str, "why": str, "unsure": bool}
 _REQUIRED = {"root": (), "rule": ("name", "paths"), "skill": ("name", "description")}
@@ -36,13 +37,14 @@ def read_answer(text: str, workspace: Workspace) -> list[Decision]:
     listed: dict[Part, Decision] = {}
     errors = []
     for position, entry in enumerate(_entries(text), 1):
+        place = f"decision {position}"
         try:
-            decision, sections = _read_entry(entry, f"decision {position}", parts, listed, workspace)
+            decision, sections = _read_entry(entry, place, parts, listed, workspace)
             listed |= dict.fromkeys(sections, decision)
         except InputError as error:
-            errors.append(f"{error}. {error.fix}")
+            errors += [error, *_glob_errors(entry, place, workspace)]
     if errors:
-        raise InvalidAnswer(errors)
+        raise InvalidAnswer(list(dict.fromkeys(f"{error}. {error.fix}" for error in errors)))
     decisions = (decision for top in workspace.tops for decision in _spread(top, None, listed, workspace))
     return constrained(decisions, workspace)
 
@@ -61,6 +63,15 @@ def _entries(text: str) -> list[object]:
     return entries
 
 
+def _glob_errors(entry: object, place: str, workspace: Workspace) -> Iterator[InputError]:
+    """A decision is read only up to its first error, and a second bad glob would spoil the one retry."""
+    for glob in split_globs(entry.get("paths") if isinstance(entry, dict) else None):
+        try:
+            checked_globs([glob], workspace, place)
+        except InputError as error:
+            yield error
+
+
 def _read_entry(
     entry: object, place: str, parts: Mapping[int, Part], listed: Mapping[Part, Decision], workspace: Workspace
 ) -> tuple[Decision, list[Part]]:
@@ -71,14 +82,15 @@ def _read_entry(
     sections = _sections_in(values["sections"], place, parts, listed)
     _check_file(choice, values, place, listed)
     why = " ".join(values.get("why", "").split())[:_LONGEST_REASON].rstrip(".")
-    reason = f"the agent: {why}" if why else "the agent chose so"
+    reason = f"{why} (agent)" if why else "the agent chose so"
     decision = completed(choice, Decision(sections[0], "root", ""), workspace, place, list(listed.values()))
     if outside := [glob for glob in decision.globs if workspace.base and not glob.startswith(workspace.base + "/")]:
         raise InputError(place, f"{outside[0]!r} reaches outside {workspace.base}/", "Start it with that folder.")
     for other in listed.values():
         if (other.place, other.name) == ("rule", decision.name) and set(other.globs) != set(decision.globs):
             raise InputError(place, f"an earlier rule named {other.name} has other paths", "Give each its own name.")
-    return replace(decision, reason=reason, is_unsure=values.get("unsure", False)), sections
+    is_unsure = values.get("unsure", False) and choice.place != "root"  # or the report would advise asking an agent
+    return replace(decision, reason=reason, is_unsure=is_unsure), sections
 
 
 def _sections_in(

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from importlib.resources import files
 
+from rulekeep.loading.imports import imported_paths
 from rulekeep.migrate.agent.tree_summary import summarise_tree
 from rulekeep.migrate.choices import summary_of
 from rulekeep.migrate.constraints import why_it_must_stay
@@ -10,10 +11,12 @@ from rulekeep.migrate.decisions import Decision
 from rulekeep.migrate.parts import Part
 from rulekeep.migrate.workspace import Workspace
 from rulekeep.model.settings import Budget
+from rulekeep.model.tree import folder_of
 
 # Claude Code attaches the file that an @path in its prompt names, from anywhere on the machine, even with tools off.
 INERT_AT = "＠"
-_MOST_NAMES = 12  # for one section
+_MOST_NAMES = 12  # for a short section; a long one gets another for each of these many tokens
+_TOKENS_A_NAME = 100
 _MOST_NAMESAKES = 3
 _QUOTED_ANSWER = 30_000
 
@@ -21,7 +24,13 @@ _QUOTED_ANSWER = 30_000
 def numbered_parts(workspace: Workspace) -> dict[int, Part]:
     """Every part at every depth, so that the agent is not bound to where the offline judge would cut."""
     parts = (part for top in workspace.tops for part in top.walk())
-    return dict(enumerate((part for part in parts if part.own or part.kind != "top"), 1))
+    return dict(enumerate((part for part in parts if part.kind != "top" or _is_an_opening(part, workspace)), 1))
+
+
+def _is_an_opening(top: Part, workspace: Workspace) -> bool:
+    """Whether it has text of its own. A stub has none to sort: its import is how a client gets the instructions."""
+    imported = imported_paths(workspace.snapshot, top.introduction().text, folder_of(top.document.path))
+    return bool(top.own) and workspace.main not in map(workspace.snapshot.resolve, imported)
 
 
 def write_prompt(workspace: Workspace, proposal: Sequence[Decision], budget: Budget) -> str:
@@ -93,11 +102,18 @@ def _sections(
 
 def _places_named(part: Part, workspace: Workspace) -> list[str]:
     """The real paths of the files, modules and classes that its own text names."""
-    mentions = workspace.finder.find(part.introduction().text)
+    own = part.introduction()
+    mentions = workspace.finder.find(own.text)
     # A plain word such as `lib` may have a folder's name by chance, and the tree shows such folders anyway.
     mentions = [mention for mention in mentions if mention.is_path or not _is_plain_word(mention.token)]
-    places = (place for mention in mentions for place in mention.places[:_MOST_NAMESAKES])
-    return list(dict.fromkeys(places))[:_MOST_NAMES]
+    places = (place for mention in mentions for place in _likeliest(mention.places, workspace))
+    return list(dict.fromkeys(places))[: _MOST_NAMES + own.size.tokens // _TOKENS_A_NAME]
+
+
+def _likeliest(namesakes: Sequence[str], workspace: Workspace) -> Sequence[str]:
+    """Without the copies among fixtures and other people's code, unless there is nothing else."""
+    own = [place for place in namesakes if not workspace.tree.is_bystander(place)]
+    return (own or namesakes)[:_MOST_NAMESAKES]
 
 
 def _is_plain_word(token: str) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import zip_longest
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -99,7 +100,7 @@ class Relocation(Redirects):
     def text(self, path: str) -> str:
         page = [*self.pages[path], *_missing_definitions(self.pages[path])]
         parts = []
-        for piece, following in zip(page, [*page[1:], None], strict=True):
+        for piece, following in zip_longest(page, page[1:]):
             parts.append(self.relinked(piece.text, piece.document.path, path))
             if following:
                 closer = open_fence(parts[-1]) if piece.block.end == len(piece.document.lines) else ""
