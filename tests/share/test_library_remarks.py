@@ -84,3 +84,15 @@ def test_a_buffer_that_missed_two_changes_to_a_server_undoes_neither(make_repo):
     for repo in one, two:
         server = json.loads(repo.read(".mcp.json"))["mcpServers"]["docs"]
         assert server == {"command": "manuals", "env": {"A": "new-a", "B": "new-b"}}
+
+
+@pytest.mark.parametrize("by_git", [False, True])
+def test_a_rule_that_a_library_has_only_in_cursors_format_is_named(repo, team, by_git):
+    for path in ("rules/loose.mdc", ".cursor/rules/web/ui.mdc", ".cursor/rules/api.mdc", ".claude/rules/api.md"):
+        team.write(path, "- Keep it small.\n")
+    team.commit()
+    source = team.root.as_uri() if by_git else team.root
+    items = repo.run("library", "list", "--from", source, "--json").json["items"]
+    faults = {item["name"]: item["fault"] for item in items}
+    assert [name for name in faults if faults[name]] == ["rules/loose", "rules/web/ui"] and "rules/api" in faults
+    assert ".cursor/rules/web/ui.mdc is in Cursor's format" in repo.run("library", "list", "--from", source).out

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from rulekeep.text.layout import laid_out_like
+from rulekeep.text.layout import differ_only_in_format, laid_out_like
 
 HUB, MIRROR = ".claude/rules/web.md", ".cursor/rules/web.mdc"
 HEADER = '---\npaths:\n  - "src/**"\n---\n\n'
@@ -174,3 +174,20 @@ def test_a_new_step_keeps_its_list_in_order():
     assert laid_out_like("1. a\n2. new\n3. b c\n\n* d\n", "1. a\n2. b\n   c\n\n- d\n") == (
         "1. a\n2. new\n3. b\n   c\n\n- d\n"
     )
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "is_format"),
+    [
+        ("* One *word*\n  more.\n* Two.\n", "- One _word_ more.\n\n- Two.\n", True),
+        ("|a|b|\n|-|-|\n|1|2|\n", "| a   | b   |\n| --- | --- |\n| 1   | 2   |\n", True),
+        ("---\npaths: ['a/**']\n---\nText.\n", '---\npaths: ["a/**"]\n---\n\nText.\n', True),
+        ("- Run:\n  ```vue\n  run('a')\n  ```\n", '- Run:\n\n  ```vue\n  run("a");\n  ```\n', True),
+        ("---\npaths: ['a/**']\n---\nText.\n", "---\npaths: ['b/**']\n---\nText.\n", False),
+        ("```\nrm -r /tmp/x\n```\n", "```\nrm -r / tmp/x\n```\n", False),
+        ("See [it](a.md).\n", "See [it](b.md).\n", False),
+        ("Never merge.\n", "**Never** merge.\n", False),
+    ],
+)
+def test_what_a_formatter_does_is_told_from_an_edit(one, other, is_format):
+    assert differ_only_in_format(one, other) == is_format

@@ -5,7 +5,15 @@ from collections.abc import Iterable, Sequence
 from dataclasses import field
 from typing import NamedTuple
 
-from rulekeep.clients.known import AGENTS_MD, CLAUDE_AGENTS, CLAUDE_COMMANDS, CLAUDE_MCP, CLAUDE_RULES, CLAUDE_SKILLS
+from rulekeep.clients.known import (
+    AGENTS_MD,
+    CLAUDE_AGENTS,
+    CLAUDE_COMMANDS,
+    CLAUDE_MCP,
+    CLAUDE_RULES,
+    CLAUDE_SKILLS,
+    CURSOR,
+)
 from rulekeep.errors import InputError
 from rulekeep.frozen import frozen
 from rulekeep.kinds.sections import SECTIONS, heading_of
@@ -36,6 +44,9 @@ _LAYOUTS = {
 LIBRARY_FOLDERS = {kind: kind for kind in _LAYOUTS} | {
     layout.home: kind for kind, layout in _LAYOUTS.items() if layout.is_folder
 }
+assert CURSOR.rules
+_CURSOR_SUFFIX = CURSOR.rules.suffix
+CURSOR_RULE_FOLDERS = (RULES, CLAUDE_RULES, *CURSOR.rules.folders)
 
 
 @frozen
@@ -130,6 +141,16 @@ def items_among(paths: Iterable[str]) -> dict[str, str]:
             if is_name(kind, short) and posixpath.basename(short).lower() != "readme":
                 found.setdefault(named(kind, short), path)
     return found
+
+
+def cursor_rules_among(paths: Iterable[str]) -> dict[str, str]:
+    """The same for rules in Cursor's format, which a library cannot give."""
+    return {
+        named(RULES, path[len(folder) + 1 : -len(_CURSOR_SUFFIX)]): path
+        for path in sorted(paths)
+        for folder in CURSOR_RULE_FOLDERS
+        if path.startswith(folder + "/") and path.lower().endswith(_CURSOR_SUFFIX)
+    }
 
 
 def _text(file: File | None) -> str:

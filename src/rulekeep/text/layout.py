@@ -11,6 +11,7 @@ from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 from rulekeep.text.diff import matches
+from rulekeep.text.header import split_header, strict_header
 from rulekeep.text.lines import join_lines, split_lines
 from rulekeep.text.markdown import BlockType, parse_blocks
 
@@ -24,6 +25,13 @@ _WORD = re.compile(r"[^\W\d_]++")
 _SPACED_WORD = re.compile(r"(\s*+)(\S++)")
 _MARKS = re.compile(r"[-*+_\\]")
 _WRAPPED = ("paragraph", "item", "step", "quote")
+# What a formatter adds to the code in a fenced block, or takes from it.
+_CODE_LAYOUT = re.compile(r"""[\s'",;()]""")
+
+
+class _Code(NamedTuple):
+    language: str
+    text: str
 
 
 class _Block(NamedTuple):
@@ -51,6 +59,18 @@ def laid_out_like(text: str, model: str) -> str:
         return model
     result = join_lines(_lines_like(own, known))
     return result if _meanings(_blocks(result)) == _meanings(own) else text
+
+
+def differ_only_in_format(one: str, other: str) -> bool:
+    """Whether a formatter could have made one from the other: beyond layout, it restyles the header and code."""
+
+    def gist(text: str) -> list[object]:
+        return [
+            _CODE_LAYOUT.sub("", part.text) if isinstance(part, _Code) and part.language else part
+            for part in _said(split_header(text).body)
+        ]
+
+    return gist(one) == gist(other) and strict_header(one).fields == strict_header(other).fields
 
 
 def passage_keys(text: str) -> set[str]:
@@ -145,7 +165,7 @@ def _said(block: str) -> tuple[object, ...]:
     said: list[object] = []
     for token in _parser().parse(block):
         if token.type in ("fence", "code_block"):
-            said.append((token.info.strip(), token.content))
+            said.append(_Code(token.info.strip(), token.content))
         elif token.type != "inline":
             is_own_number = token.type == "ordered_list_open" and token.level == 0
             said.append((token.tag, token.nesting, token.content, None if is_own_number else token.attrs))

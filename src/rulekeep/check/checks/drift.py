@@ -15,7 +15,7 @@ from rulekeep.model.index import OPEN, index_meaning, without_index
 from rulekeep.model.plan import Change, Plan, Problem
 from rulekeep.model.snapshot import Snapshot
 from rulekeep.model.wording import SIGNPOST_LINES, pointer_lines
-from rulekeep.text.formatting import differ_only_in_format
+from rulekeep.text.layout import differ_only_in_format
 from rulekeep.text.lines import line_key, says_something, split_lines
 from rulekeep.text.marks import generator_notice
 

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import TypeVar, cast
 
 from rulekeep.disk.files import read_entry
-from rulekeep.disk.git.library import entries_at, fetch_revision, fetch_tip, items_at, version_at
-from rulekeep.disk.library_files import library_files
+from rulekeep.disk.git.library import cursor_rules_at, entries_at, fetch_revision, fetch_tip, items_at, version_at
+from rulekeep.disk.library_files import cursor_rules_in, library_files
 from rulekeep.disk.roots import find_root
 from rulekeep.disk.skill_folders import library_skills, own_skills
 from rulekeep.errors import InputError
@@ -111,10 +111,17 @@ def offers_of(source: GitSource | str) -> list[Offer]:
             revision = fetch_tip(cache, source)
             paths = main_files(items_at(cache, revision))
             entries = entries_at(cache, revision, [path.removeprefix("./") for path in paths.values()])
+            cursor_rules = cursor_rules_at(cache, revision)
     else:
         paths = main_files(items_in(source))
         entries = list(map(read_entry, paths.values()))
-    offers = (_offer(name, path, entry) for (name, path), entry in zip(paths.items(), entries, strict=True))
+        cursor_rules = cursor_rules_in(source)
+    offers = [_offer(name, path, entry) for (name, path), entry in zip(paths.items(), entries, strict=True)]
+    offers += (
+        Offer(name, fault=f"{path} is in Cursor's format. A library holds Claude Code's, as {library_path(name)}")
+        for name, path in cursor_rules.items()
+        if name not in paths
+    )
     return sorted(offers, key=lambda offer: full_name(offer.name))
 
 

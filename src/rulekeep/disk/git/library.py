@@ -13,7 +13,7 @@ from rulekeep.errors import InputError
 from rulekeep.model.entries import Entry, File, Link
 from rulekeep.model.skill import SKILL_FILE, parse_skill
 from rulekeep.model.version import Content, Version
-from rulekeep.share.places import items_among
+from rulekeep.share.places import cursor_rules_among, items_among
 from rulekeep.share.safety import MAX_FILES, TOO_LARGE, stays_local
 from rulekeep.share.sources import PROTOCOLS, GitSource, name_skills, skill_folders, without_login
 
@@ -67,6 +67,10 @@ def items_at(cache: str, revision: str) -> dict[str, str]:
     texts = read_objects(cache, [blobs[f"{folder}/{SKILL_FILE}".lstrip("/")].id for folder in folders])
     skills = (parse_skill(folder, File(data or b"").text or "") for folder, data in zip(folders, texts, strict=True))
     return name_skills({skill.folder: skill.fields.get("name") for skill in skills}) | items_among(blobs)
+
+
+def cursor_rules_at(cache: str, revision: str) -> dict[str, str]:
+    return cursor_rules_among(_blobs(cache, revision, ""))
 
 
 def entries_at(cache: str, revision: str, paths: Sequence[str]) -> list[Entry | None]:
