@@ -4,6 +4,7 @@ import pytest
 from harness import filler
 
 from rulekeep.text.merge import merge3
+from rulekeep.text.places import passages
 from rulekeep.text.union import union
 
 TEXT = (
@@ -188,3 +189,36 @@ def test_a_stale_save_is_known_again_after_an_undo(copies):
     for command in ("sync", "undo", "sync"):
         copies.run(command)
     assert copies.read("AGENTS.md") == TEXT.replace("rye", "oats") + ARRIVED
+
+
+def test_a_reworded_statement_stays_out_of_a_function_that_the_other_side_added():
+    base, function = "def grind():\n    start()\n    weigh_rye()\n", "\ndef sift():\n    weigh_ryes()\n"
+    ours, theirs = base.replace("rye", "oats"), base.replace("    weigh_rye()\n", function)
+    assert merge3(base, ours, theirs, is_code=True).text == ours + function
+
+
+def test_a_stale_save_is_known_though_the_section_that_it_lacks_repeats_older_lines(copies):
+    buffer = copies.read("CLAUDE.md")
+    copies.append("AGENTS.md", "\n## Winter\n\n* Dry the rye.\n* Keep them dry.\n* Light the stove.\n")
+    copies.run("sync")
+    copies.write("CLAUDE.md", buffer.replace("each sack", "all sacks"))
+    copies.run("sync")
+    assert copies.read("AGENTS.md").endswith("## Winter\n\n* Dry the rye.\n* Keep them dry.\n* Light the stove.\n")
+
+
+def test_a_stale_save_from_before_a_formatter_keeps_each_line_under_its_heading(copies):
+    buffer = copies.read("CLAUDE.md")
+    copies.write(
+        "AGENTS.md", (TEXT + ARRIVED).replace("* ", "- ").replace("\n## Stones\n", "\n## Hoist\n\n- Oil it.\n")
+    )
+    copies.run("sync")
+    copies.write("CLAUDE.md", buffer.replace("rye", "oats"))
+    copies.run("sync")
+    found = {passage.heading: " ".join(passage.body) for passage in passages(copies.read("AGENTS.md"))}
+    assert "oats" in found["## Grain"] and "sack" in found["## Grain"] and "Oil it" in found["## Hoist"]
+
+
+def test_a_line_reworded_in_place_has_not_moved_to_a_new_section_that_repeats_it():
+    winter = "\n## Winter\n\n* Dry the rye.\n"
+    merged = merge3(TEXT, TEXT.replace("rye", "oats") + winter, TEXT.replace("rye", "barley"))
+    assert merged.clashes and merged.text.endswith(winter)

@@ -1,5 +1,7 @@
 """Edits that meet git's changes or each other: what is put back stays, nothing doubles, and a doubt is said."""
 
+from subprocess import CalledProcessError
+
 import pytest
 from harness import Repo, filler
 from stories.product import serve_repo, without_waiting
@@ -134,3 +136,73 @@ def test_a_clean_that_took_moved_text_is_named(repo):
     repo.git("clean", "-fdq")
     out = repo.run("sync").out
     assert "no copy is left" in out and ".claude/rules/stones.md" in out
+
+
+@each_side
+@pytest.mark.parametrize("has_memory", [True, False])
+def test_undoing_a_committed_sync_is_no_deletion(mill, path, twin, has_memory):
+    mill.append(path, "- Sweep up.\n")
+    mill.commit()
+    mill.git("clone", "-q", ".", "../clone")
+    repo = mill if has_memory else Repo(mill.root.with_name("clone"))
+    repo.run("sync")
+    repo.commit()
+    repo.run("undo")
+    serve_repo(repo.root, 0)
+    repo.run("sync")
+    assert repo.read(path).count("Sweep") == repo.read(twin).count("Sweep") == 1
+
+
+def test_a_first_sync_that_was_committed_and_undone_can_be_run_again(repo):
+    repo.write("AGENTS.md", TEXT + "- Sweep up.\n")
+    repo.write(".cursorrules", TEXT + "- Bar the door.\n")
+    repo.run("sync")
+    joined = repo.files()
+    repo.commit()
+    repo.run("undo")
+    repo.run("sync")
+    assert repo.files() == joined
+
+
+def test_undo_refuses_to_forget_that_an_arrived_line_was_deleted(mill):
+    mill.edit("CLAUDE.md", LINE, LINE + "- Sweep up.\n")
+    mill.run("sync")
+    mill.write("AGENTS.md", mill.read("AGENTS.md").replace("- Sweep up.\n", "").replace("Mill", "Windmill"))
+    assert "bring it back" in mill.run("undo", code=1).err
+
+
+def test_a_rule_that_git_has_not_merged_gets_no_mirror(mill):
+    mill.git("checkout", "-qb", "topic")
+    mill.edit(RULE[0], "gears", "axle")
+    mill.commit()
+    mill.git("checkout", "-q", "main")
+    mill.git("rm", "-q", *RULE)
+    mill.run("sync")
+    mill.commit()
+    with pytest.raises(CalledProcessError):
+        mill.git("rebase", "main", "topic")
+    mill.run("sync")
+    mill.git("rebase", "--abort")
+    assert mill.is_clean()
+
+
+def test_two_copies_of_a_moved_skill_are_one_though_no_commit_has_them_equal(mill):
+    mill.append("AGENTS.md", "\n## Dressing\n\n1. Lift the stone.\n2. Cut the furrows.\n")
+    mill.run("move", "Dressing", "--to", "skill")
+    mill.append(".claude/skills/dressing/SKILL.md", "3. Lower it.\n")
+    mill.commit()
+    mill.git("clone", "-q", ".", "../clone")
+    clone = Repo(mill.root.with_name("clone"))
+    clone.run("sync")
+    assert clone.read(".agents/skills/dressing/SKILL.md") == mill.read(".claude/skills/dressing/SKILL.md")
+
+
+def test_a_restore_that_also_moves_a_line_back_does_not_move_it_in_the_other_copy(mill):
+    mill.append("AGENTS.md", "\n## Winter\n\n- Light the stove.\n- Bar the door.\n")
+    mill.run("sync")
+    mill.commit()
+    mill.write("CLAUDE.md", mill.read("CLAUDE.md").replace(LINE, "").replace("- Bar the door.\n", LINE))
+    mill.run("sync")
+    mill.git("restore", "AGENTS.md")
+    mill.run("sync")
+    assert all(f"- Light the stove.\n{LINE}" in mill.read(path) for path in ROOT)

@@ -93,6 +93,18 @@ def test_a_stale_editor_buffer_deletes_no_newer_line(app, other, library, saved_
     assert other.read(SKILL) == app.read(SKILL)
 
 
+def test_saving_one_file_of_a_skill_leaves_a_stale_buffer_of_another_known(app, other):
+    script = SKILL.replace("SKILL.md", "scripts/go.sh")
+    buffer = other.read(SKILL)
+    app.append(SKILL, "\nAnnounce it in the channel.\n")
+    app.run("skills", "sync")
+    other.append(script, "echo done\n")
+    other.run("skills", "sync")
+    other.write(SKILL, buffer.replace("First", "1st"))
+    other.run("skills", "sync")
+    assert "Announce it" in app.read(SKILL) and "1st" in app.read(SKILL)
+
+
 @pytest.mark.parametrize("new", ["", "Announce it in the team channel.\n"])
 def test_a_line_that_just_arrived_can_be_deleted_or_reworded(app, other, new):
     app.append(SKILL, "Announce it in the channel.\n")

@@ -4,7 +4,7 @@ from harness import Repo
 
 from stories.ledger import Fault, appeared, forbid, held
 from stories.pages import excerpt, facts_in, sections
-from stories.places import Checkout
+from stories.places import Checkout, pause
 
 
 def sync(place, pen):
@@ -54,6 +54,9 @@ def undo(place, pen):
     returned = appeared(before, place.files) - place.ledger.alive
     forbid("brought back", returned - cleared - held(before) - place.ledger.unsure, "by undo")
     place.ledger.doubt(returned)
+    for path in place.retyped:  # saving the file as it was before is a part of the same undo
+        place.ledger.doubt(set().union(*place.saves.get(path, ())))
+    place.undone |= appeared(place.files, before)
     return place.unsettle()
 
 
@@ -63,6 +66,7 @@ def commit(place, pen):
 
 def stage_and_unstage(place, pen):
     repo = pen.random.choice(place.repos)
+    pause()
     place.git("add", "--all", repo=repo)
     place.git("reset", "-q", repo=repo)
 
@@ -132,7 +136,10 @@ def _discard_some(place, *command):
     ledger.loose |= returned
     ledger.doubt(held(place.files) - ledger.alive)  # a deletion that had yet to spread may be what was discarded
     ledger.alive = (ledger.alive & held(place.files)) | {fact for fact in put_back if fact.section not in known}
-    ledger.own_stub |= place.story.commits[place.revision()].own_stub
+    committed = place.story.commits[place.revision()]
+    # The restore returns to a commit in which a person deleted these.
+    ledger.doubt(appeared(place.files, before) & {fact for _, fact in committed.agreed} - committed.alive)
+    ledger.own_stub |= committed.own_stub
 
 
 def restore_file(place, pen):
@@ -171,9 +178,9 @@ def _integrate(place, pen, revision):
     place.ledger.alive &= theirs.alive  # in the midst of the conflict, either side's deletions may spread
     place.run("sync", moves_text=True)
     place.git("reset", "-q", "--hard")
+    place.git("clean", "-fdq")
     if command == "rebase":
         place.git("rebase", "--abort")
-    place.git("clean", "-fdq")
     return _go_back(place, ours)
 
 

@@ -140,7 +140,7 @@ def save_stale_buffer(place, pen):
     (new,) = set(facts_in(text)) - then
     place.say(f"save a stale buffer of {path}: -{fact}, +{new}; it lacks {', '.join(map(str, sorted(now - then)))}")
     ledger.loose |= place.exempt()
-    ledger.edit({fact}, {new})
+    place.note_edit({fact}, {new})
     # Old text that returns may have been put back on purpose, and keeping it is the safe side.
     ledger.doubt(then - now - ledger.alive)
     ledger.loose |= then - now
@@ -171,6 +171,7 @@ def delete_rule(place, pen):
     place.save(path, None, "delete")
     if not place.is_tracked(path):  # `git clean` would have left the same
         place.ledger.doubt(facts)
+    place.ledger.doubt(place.restored[path])  # the person deleted the rule, whatever git had done to it
     if not place.is_plain:  # the twin may never have been seen as one
         place.ledger.doubt(held(twins) - place.ledger.alive)
     return place.unsettle()

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import time
 from collections import defaultdict
 from dataclasses import dataclass
 
@@ -12,6 +13,7 @@ from stories.ledger import Fault, Ledger, appeared, counted, forbid, held, place
 from stories.pages import ROOT_FILES, facts_in
 
 _MOST_ANSWERS = 8
+_HUMAN_PAUSE_SECONDS = 0.06
 
 
 @dataclass
@@ -36,6 +38,11 @@ def read_tree(root, tops):
     return found
 
 
+def pause():
+    """People are slower than the file system's clock. A save in the instant of git's work passes for a part of it."""
+    time.sleep(_HUMAN_PAUSE_SECONDS)
+
+
 def below(files, *prefixes):
     return {path: text for path, text in files.items() if path.startswith(prefixes)}
 
@@ -50,12 +57,17 @@ class Place:
         self.buffers = {}
         self.arrived = defaultdict(set)  # what rulekeep put into each file since the last commit
         self.saves = defaultdict(list)  # what each save of a file removed, since the last run that went through
+        self.texts = set()  # all that any file has held
+        self.retyped = set()  # files that were saved with such a text, which git may have too
+        self.restored = defaultdict(set)  # what `git restore` changed in each file, unseen by rulekeep
+        self.undone = set()  # what an undo took from some copies, since the last sync
         self.is_plain = False  # since the last sync, people have only saved files
         self.is_settled = False  # nothing has happened since the last sync
         self.look()
 
     def look(self):
         before, self.files = self.files, read_tree(self.root, self.tops)
+        self.texts.update(self.files.values())
         return before
 
     def say(self, text):
@@ -66,6 +78,9 @@ class Place:
 
     def write(self, path, text):
         """None deletes it."""
+        if text in self.texts:
+            self.retyped.add(path)
+            pause()
         if text is None:
             (self.root / path).unlink()
         else:
@@ -79,9 +94,24 @@ class Place:
         changes = [*(f"-{fact}" for fact in sorted(old - new)), *(f"+{fact}" for fact in sorted(new - old))]
         self.say(f"{what} {path}: {', '.join(changes)}")
         self.ledger.loose |= self.exempt()
-        self.ledger.edit(old - new, new - old)
+        self.note_edit(old - new, new - old)
         self.saves[path].append(old - new)
         self.write(path, text)
+
+    def note_edit(self, removed, added):
+        self.ledger.edit(removed, added)
+        if len(removed) == len(added) == 1 and min(removed).tag != min(added).tag:
+            self.story.forebears[min(added).tag] = min(removed).tag
+
+    def follow_moves(self, before):
+        """A rewording may follow its line to where another copy has moved it."""
+        present = held(self.files)
+        for fact in self.ledger.alive - present:
+            for moved in held(before):
+                followed = moved._replace(tag=fact.tag)
+                if followed in present and moved.tag in self.story.lineage(fact.tag)[1:]:
+                    self.ledger.alive = self.ledger.alive - {fact} | {followed}
+                    self.ledger.doubt({moved})
 
     def unsettle(self):
         self.is_plain = self.is_settled = False
@@ -90,16 +120,19 @@ class Place:
         """Returns whether it succeeded."""
         repo = repo or self.repo
         self.story.log.append(f"{repo.root.name}: git {' '.join(args)}")
-        if args[0] == "commit":
-            self.arrived.clear()
         for path, saves in self.saves.items():
             # Once git has been at the file, deleting what had just arrived looks like `git restore`.
-            self.ledger.doubt(set().union(*saves) & self.arrived[path])
+            if args[0] != "commit" or path in self.retyped:
+                self.ledger.doubt(set().union(*saves) & self.arrived[path])
+        if args[0] == "commit":
+            self.arrived.clear()
         done = subprocess.run(["git", *args], cwd=repo.root, capture_output=True)
         for buffer in self.buffers.values():
             buffer.is_plain = False
-        if self.look() != self.files:
+        if (before := self.look()) != self.files:
             self.unsettle()
+            for path, fact in placed(before) ^ placed(self.files) if args[0] in ("restore", "clean") else ():
+                self.restored[path].add(fact)
         return done.returncode == 0
 
     def doubt_what_looks_stale(self):
@@ -114,8 +147,10 @@ class Place:
         self.doubt_what_looks_stale()
         result = action()
         before = self.look()
+        self.restored.clear()
         if before == self.files:
             return result
+        self.follow_moves(before)
         for path, text in self.files.items():
             self.arrived[path] |= set(facts_in(text)) - set(facts_in(before.get(path, "")))
             if "<<<<<<<" in text and "<<<<<<<" not in before.get(path, ""):
@@ -160,7 +195,8 @@ class Place:
         views = self.views()
         self.ledger.check_in_step(views, self.exempt())
         self.ledger.settle(views)
-        self.saves.clear()
+        for since_the_last_sync in (self.saves, self.retyped, self.undone):
+            since_the_last_sync.clear()
         self.is_plain = self.is_settled = True
 
     def settle(self):
@@ -261,7 +297,19 @@ class Checkout(Place):
             self.ledger.agreed = placed(self.files)
         # A line that came and was deleted between two commits looks like an addition to the copy that still has it.
         self.ledger.doubt({fact for _, fact in placed(self.files) - self.ledger.agreed} - self.ledger.alive)
+        # A commit makes an undo the person's own, and so a restore that a later save has hidden.
+        self.ledger.doubt(self.undone.union(*(self.restored[path] for path in self.saves)))
+        self.ledger.loose |= self.in_new_sections_that_differ()
         return self.record()
+
+    def in_new_sections_that_differ(self):
+        """History has no ancestor for these, so a list or a block may be kept in both its forms."""
+        views = [held(files) for files in self.views().values()]
+        differing = {fact.section for fact in set.union(*views) - set.intersection(*views)}
+        known = {(path, fact.section) for path, fact in self.ledger.agreed}
+        return {
+            fact for path, fact in placed(self.files) if fact.section in differing and (path, fact.section) not in known
+        }
 
     def record(self):
         self.story.commits[self.revision()] = recorded = self.ledger.copy()

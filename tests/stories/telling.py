@@ -91,10 +91,14 @@ class Story:
     places: list = field(default_factory=list)
     commits: dict = field(default_factory=dict)  # the ledger of each commit
     visits: set = field(default_factory=set)  # where moved lines have stood; none returns, which would look stale
+    forebears: dict = field(default_factory=dict)  # the tag that each reworded line had before
     random: Random = field(default_factory=lambda: Random(0))
     played: list = field(default_factory=list)  # the steps that applied
     questions: int = 0
     fault: Fault | None = None
+
+    def lineage(self, tag):
+        return [tag, *self.lineage(self.forebears[tag])] if tag in self.forebears else [tag]
 
     def __str__(self):
         replay = f"RULEKEEP_STORY='{' '.join(self.script)}' pytest tests/promises/test_stateful.py -k replay"

@@ -13,7 +13,7 @@ from rulekeep.model.memory import Memory
 from rulekeep.model.plan import Plan, chain, notice
 from rulekeep.store import journal
 from rulekeep.store.apply import Recovery, RunInfo, apply, recover
-from rulekeep.store.branches import note_branch
+from rulekeep.store.branches import Position, note_position
 from rulekeep.store.guard import UnlistedLoss, refuse_unlisted_losses
 from rulekeep.store.locations import state_folder
 from rulekeep.store.locks import WAIT_SECONDS, locked
@@ -74,7 +74,8 @@ def transact(
                 continue
             if entry_id:
                 with suppress(OSError):  # the change is made, and `undo` can do without this
-                    note_branch(run_info.root, entry_id, read_head(run_info.root).branch)
+                    checkout = read_head(run_info.root)
+                    note_position(run_info.root, entry_id, Position(checkout.branch, checkout.head))
             return Outcome(
                 run_info.root, recovery_notices(recovered).then(drafted.plan), drafted.report, False, entry_id
             )

@@ -10,19 +10,21 @@ from rulekeep.disk.git.head import read_head
 from rulekeep.disk.read import read_repo
 from rulekeep.errors import InputError, Refusal
 from rulekeep.model.drops import Drop, lines_in
-from rulekeep.model.entries import File, digest
+from rulekeep.model.entries import File, Link, digest
+from rulekeep.model.index import without_index
 from rulekeep.model.memory import Memory
 from rulekeep.model.plan import Change, Plan
 from rulekeep.model.tree import parents
 from rulekeep.store import journal
 from rulekeep.store.apply import Recovery, RunInfo
-from rulekeep.store.branches import branches
+from rulekeep.store.branches import positions
 from rulekeep.store.journal import JournalEntry, Summary
 from rulekeep.store.memory import load_memory
 from rulekeep.store.order import held_lines
 from rulekeep.store.steps import full_path, reversal
 from rulekeep.store.swap import on_disk, same
 from rulekeep.sync.unattended import distrust_replaced
+from rulekeep.text.lines import line_keys
 
 
 class Logged(NamedTuple):
@@ -78,12 +80,14 @@ def _named(entry_id: str) -> Summary:
 def _draft(entry: JournalEntry) -> Draft[Summary | None]:
     changes = [change for change in _reversals(entry) if not same(change.before, change.after)]
     _refuse_on_another_branch(entry, changes)
-    _refuse_if_moved_text_is_gone(entry, changes)
+    _refuse_if_given_text_is_gone(entry, changes)
     _refuse_if_built_upon(entry.summary, changes)
     plan = Plan(tuple(changes), bases={(change.root, change.path): change.before for change in entry.bases})
     plan = replace(plan, drops=tuple(_written_by(entry)))
     roots = {change.root for change in changes}
     memories = {root: _left_alone(_up_to_head(load_memory(root), root), root, changes) for root in roots}
+    if (root := entry.summary.roots[0]) in memories:
+        memories[root] = _with_history_rewound(memories[root], root, entry)
     return Draft(plan, entry.summary, memories)
 
 
@@ -120,7 +124,7 @@ def _reversals(entry: JournalEntry) -> Iterator[Change]:
 def _refuse_on_another_branch(entry: JournalEntry, changes: list[Change]) -> None:
     """Unless its files are just as the entry left them: there, what differs is no later edit but another history."""
     root = entry.summary.roots[0]
-    branch = branches(root).get(entry.summary.id)
+    branch, _ = positions(root).get(entry.summary.id, ("", None))
     if not branch or branch == read_head(root).branch:
         return
     left = {(step.change.root, step.change.path): step.change.after for step in entry.steps}
@@ -129,19 +133,27 @@ def _refuse_on_another_branch(entry: JournalEntry, changes: list[Change]) -> Non
         raise Refusal(other.path, cause, f"Switch to {branch} and undo it there.")
 
 
-def _refuse_if_moved_text_is_gone(entry: JournalEntry, changes: list[Change]) -> None:
+def _refuse_if_given_text_is_gone(entry: JournalEntry, changes: list[Change]) -> None:
     """Text goes back only from where the entry put it. If it has left there, it would be doubled or brought back."""
     returning = {line for change in changes for line in held_lines(change.after) - held_lines(change.before)}
-    for change in (step.change for step in entry.steps) if returning else ():
-        if not (moved := returning & held_lines(change.after) - held_lines(change.before)):
-            continue
+    for change in (step.change for step in entry.steps):
+        given = _own_lines(change.after) - held_lines(change.before)
         current = on_disk(full_path(change.root, change.path))
-        if moved - held_lines(current if isinstance(current, File) else None):
+        if isinstance(current, File) and not same(current, change.before):
+            is_gone = given - held_lines(current)
+        else:
+            is_gone = given & returning - held_lines(current if isinstance(current, File) else None)
+        if is_gone:
             state = "was renamed or deleted" if current is None else "has given up some of that text"
             cause = (
                 f"got text from `{entry.summary.command}` and {state} since, so undoing would double or bring it back"
             )
             raise Refusal(change.path, cause, "Put it back as it was first, or use `rulekeep move` on the text.")
+
+
+def _own_lines(entry: File | Link | None) -> set[str]:
+    """Not those of the index, which any later sync may have rewritten."""
+    return line_keys(without_index(entry.text)) if isinstance(entry, File) and entry.text else held_lines(entry)
 
 
 def _refuse_if_built_upon(summary: Summary, changes: list[Change]) -> None:
@@ -170,6 +182,15 @@ def _up_to_head(memory: Memory, root: str) -> Memory:
     found = read_repo(root, memory).snapshot
     sighting = replace(last, head=checkout.head, reflog_size=checkout.reflog_size)
     return replace(found.after(distrust_replaced(found)).memory, sighting=sighting)
+
+
+def _with_history_rewound(memory: Memory, root: str, entry: JournalEntry) -> Memory:
+    """If the entry's result was committed, history would take the undo for a person's deletion."""
+    _, head = positions(root).get(entry.summary.id, ("", None))
+    if head is None or head == read_head(root).head:
+        return memory
+    without_base = (base.path for base in entry.bases if base.root == root and base.before is None)
+    return replace(memory, history_ends={**memory.history_ends, **dict.fromkeys(without_base, head)})
 
 
 def _left_alone(memory: Memory, root: str, changes: list[Change]) -> Memory:

@@ -83,6 +83,9 @@ def read_repo(
         checkout = replace(checkout, unmerged=checkout.unmerged | staged_with_markers(root, marked))
     origins = label_changes(root, checkout, reader.entries, memory.sighting)
     memory, popped = recalled(root, checkout, reader.entries, memory)
+    if memory.history_ends and origins.from_git:  # what git put there is no longer the undo's doing
+        ends = {path: end for path, end in memory.history_ends.items() if path not in origins.from_git}
+        memory = replace(memory, history_ends=ends)
     if more:
         more(reader, tree)
         reader.read_ignore_files()

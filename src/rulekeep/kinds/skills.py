@@ -58,7 +58,10 @@ class Skills(Kind):
         return "; ".join(specification_faults(skill_in(version, name)).values())
 
     def are_one_item(self, snapshot: Snapshot, place: Place, hub: Place) -> bool:
-        return self.read(snapshot, place).text(SKILL_FILE) == self.read(snapshot, hub).text(SKILL_FILE)
+        own, hubs = (self.read(snapshot, side) for side in (place, hub))
+        if own.text(SKILL_FILE) == hubs.text(SKILL_FILE):
+            return True
+        return all(skill_in(version, hub.name).made_by_migrate for version in (own, hubs))
 
     def why_withheld(self, snapshot: Snapshot, origin: Place, target: Place) -> str | None:
         makes_copies = snapshot.settings.link == "copy" or not snapshot.symlinks_work

@@ -66,3 +66,5 @@ class Memory:
     untidy: frozenset[str] = frozenset()  # files whose text has spread, and that wait to become links again
     told: frozenset[str] = frozenset()  # notices that are said only once
     shelf: Shelf | None = None
+    # For each file whose sync was undone: the commit at which its history ends until it has a base again.
+    history_ends: Mapping[str, str] = field(default_factory=dict)

@@ -162,7 +162,7 @@ class _Merger:
                 continue
             if (origin := origin_of_save(text, replaced, saved, self.elsewhere)) == text:
                 continue
-            newer = with_removed_lines(origin, text, self.elsewhere)
+            newer = with_removed_lines(origin, text, self.elsewhere, is_code=not is_prose(part))
             returned = missing_lines(newer, text)
             save = Version({part: files.files[part]})
             ours = Version({part: File(file_like(save.files[part], newer).data, is_executable(given.files[part]))})

@@ -5,9 +5,17 @@ from typing import NamedTuple
 
 from rulekeep.model.plan import Plan, doubt
 from rulekeep.reconcile.conflicts import excerpt
-from rulekeep.text.diff import SAME_LINE_EDITED, hunks, similarity
-from rulekeep.text.lines import join_lines, line_key, line_keys, says_something, split_lines
-from rulekeep.text.places import header_length, heading_level, placed_lines, words_of
+from rulekeep.text.diff import SAME_LINE_EDITED, hunks, matches, similarity
+from rulekeep.text.lines import join_lines, line_keys, says_something, split_lines
+from rulekeep.text.places import (
+    header_length,
+    heading_level,
+    joined_passages,
+    passages,
+    placed_lines,
+    without_layout,
+    words_of,
+)
 
 _COMPARED_LINES = 20
 _SURELY_THE_SAME_LINE = 0.85
@@ -50,21 +58,35 @@ def origin_of_save(given: str, replaced: Sequence[str], saved: str, elsewhere: C
     return origin
 
 
-def with_removed_lines(origin: str, newer: str, elsewhere: Collection[str]) -> str:
+def with_removed_lines(origin: str, newer: str, elsewhere: Collection[str], *, is_code: bool) -> str:
     """`newer` with the lines back that it took out of `origin` and that no file holds: the save may have meant them."""
-    old, new = split_lines(origin), split_lines(newer)
-    changes, header = hunks(old, new), header_length(old)
-    moved = words_of(*(line for hunk in changes for line in hunk.lines))
+    moved = words_of(*(line for _, line in placed_lines(newer) - placed_lines(origin)), *elsewhere)
+    if is_code:
+        return join_lines(_with_unheld(split_lines(origin), split_lines(newer), moved))
+    parts, at = passages(newer), 0
+    for old in passages(origin):
+        titled = [number for number, part in enumerate(parts) if part.title == old.title]
+        if titled:
+            at = next((number for number in titled if number > at), titled[0])
+            parts[at] = parts[at]._replace(body=_with_unheld(old.body, parts[at].body, moved))
+        elif body := _with_unheld(old.body, [], moved):
+            at += 1
+            parts.insert(at, old._replace(body=body))
+    return newer if parts == passages(newer) else joined_passages(parts)
 
-    def is_held(line: str) -> bool:
-        return says_something(line) and (words_of(line) in moved or line_key(line) in elsewhere)
 
-    for hunk in reversed(changes):
-        unheld = [line for line in old[hunk.start : hunk.end] if not is_held(line)]
-        # A header's key has one value, and a heading alone instructs nobody.
-        is_kept = hunk.start >= header and any(says_something(line) and not heading_level(line) for line in unheld)
-        old[hunk.start : hunk.end] = [*(unheld if is_kept else ()), *hunk.lines]
-    return join_lines(old)
+def _with_unheld(old: list[str], new: list[str], moved: str) -> list[str]:
+    """The new lines, and in their places the old ones whose words stand neither there nor in `moved`."""
+    header, held = header_length(old), (words_of(*new), moved)
+    lines, shift = list(new), 0
+    for hunk in hunks([*map(without_layout, old)], [*map(without_layout, new)]):
+        gone = old[hunk.start : hunk.end]
+        unheld = [line for line in gone if not (says_something(line) and any(words_of(line) in text for text in held))]
+        if hunk.start < header or not any(map(says_something, unheld)):  # a header's key has one value
+            unheld = []
+        lines[hunk.start + shift : hunk.start + shift] = unheld
+        shift += len(unheld) + len(hunk.lines) - len(gone)
+    return lines
 
 
 def _builds_on(old: set[tuple[str, str]], now: set[tuple[str, str]], current: set[tuple[str, str]]) -> bool:
@@ -83,9 +105,10 @@ def _has_seen(given: str, earlier: str, saved: str) -> bool:
     if old_words == words_of(*lines):
         return True
     known, reworded = set(split_lines(earlier)), []
+    older = {at for _, at in matches(split_lines(earlier), lines)}
     for hunk in hunks(lines, saved_lines):
         written = [line for line in hunk.lines[:_COMPARED_LINES] if line not in known]
-        gone = [line in known for line in lines[hunk.start : hunk.end] if says_something(line)]
+        gone = [at in older for at in range(hunk.start, hunk.end) if says_something(lines[at])]
         if not written and sum(gone) > 1 and not all(gone):
             return True
         for line in lines[hunk.start : hunk.end]:

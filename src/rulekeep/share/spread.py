@@ -1,6 +1,6 @@
 """The planner of `library sync` and of the service: every edit to the library, and the library to every copy."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from rulekeep.errors import InputError
@@ -12,7 +12,7 @@ from rulekeep.reconcile.copies import NO_ANSWER, Answer, Copy, Reconciled, recon
 from rulekeep.reconcile.drops import removed
 from rulekeep.reconcile.stale_fields import missed_fields
 from rulekeep.share.lock import pin_of
-from rulekeep.share.names import SERVERS, command, kind_of
+from rulekeep.share.names import SERVERS, command, is_skill, kind_of
 from rulekeep.share.safety import item_fault
 from rulekeep.share.share_plan import SharePlan, conflict_plan, file_in
 from rulekeep.share.shared_item import RepoCopy, SharedItem, State
@@ -173,10 +173,18 @@ def _deliver(planned: SharePlan, shared: SharedItem, copy: RepoCopy, merged: Rec
     if result.id != copy.in_sight(library).id:
         fix = f"Once you have read them, {command('share', shared.name)} there gives them to the other repos."
         planned.plans.append(notice(str(copy.place), "has changes that came by git, and they stay there.", fix))
-    earlier = _earlier(record.earlier if copy.files.id == copy.base_with_git_changes.id else (), copy.files, result)
+    unsaved = _in_unsaved_files(shared.name, copy.earlier, copy.base_with_git_changes, copy.files)
+    kept = record.earlier if copy.files.id == copy.base_with_git_changes.id else tuple(old.id for old in unsaved)
+    earlier = _earlier(kept, copy.files, result)
     record = replace(record, base=library.id, base_with_git_changes=result.id, earlier=earlier, locked=library.hash)
     record = replace(record, seen=record.seen._replace(version=result.id), owed=False, in_conflict=False)
-    planned.subscribe(record, library, result, copy.files)
+    planned.subscribe(record, library, result, copy.files, *unsaved)
+
+
+def _in_unsaved_files(name: str, earlier: Sequence[Version], given: Version, saved: Version) -> list[Version]:
+    """Saving one file of a skill says nothing of what an editor holds of its others."""
+    versions = (old.with_files(dict.fromkeys(given.differences(saved))) for old in earlier if is_skill(name))
+    return [old for old in versions if any(key != saved.keys.get(part) for part, key in old.keys.items())]
 
 
 def _earlier(kept: tuple[str, ...], replaced: Version, new: Version) -> tuple[str, ...]:

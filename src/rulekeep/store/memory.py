@@ -24,6 +24,7 @@ def load_memory(root: str) -> Memory:
             frozenset(stored["untidy"]),
             frozenset(stored["told"]),
             Shelf(_bases(shelf["bases"]), shelf["digests"]) if (shelf := stored.get("shelf")) else None,
+            stored.get("history_ends", {}),
         )
 
     return load_record(memory_path(root), VERSION, build) or Memory()
@@ -42,6 +43,8 @@ def save_memory(root: str, memory: Memory) -> None:
     if shelf := memory.shelf:
         bases = {path: base_to_json(base) for path, base in shelf.bases.items()}
         stored["shelf"] = {"bases": bases, "digests": shelf.digests}
+    if memory.history_ends:
+        stored["history_ends"] = memory.history_ends
     save_record(memory_path(root), VERSION, stored)
 
 

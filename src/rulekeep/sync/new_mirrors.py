@@ -83,6 +83,8 @@ class _Mirroring:
         target, text = found.kind.place(home, place.name), found.text(place)
         if snapshot.is_excluded(target.path) or found.is_kept_apart(target) or conflict_marker_line(text):
             return False
+        if place.path in snapshot.checkout.unmerged:  # an untracked mirror would stop `git rebase --abort`
+            return False
         if always_on and self._only_repeats_source(text):
             return False
         if found.is_private(place) and not found.is_private(target):

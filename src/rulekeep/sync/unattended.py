@@ -15,7 +15,7 @@ from rulekeep.model.tree import parents
 from rulekeep.reconcile.conflicts import excerpt
 from rulekeep.sync.options import SyncOptions
 from rulekeep.text.lines import join_lines, line_key, line_keys, split_lines
-from rulekeep.text.places import header_length
+from rulekeep.text.places import header_length, placed_lines
 
 _HOLDS_TEXT = ("copy", "rule", "script")
 
@@ -35,8 +35,8 @@ def _only_got_lines_back(snapshot: Snapshot, key: str, base: Base) -> bool:
     changed = [path for path in map(snapshot.resolve, (key, base.partner)) if path and path in snapshot.from_git]
     if base.form not in _HOLDS_TEXT or not base.text or len(changed) != 1 or changed[0] in snapshot.checked_out:
         return False
-    text, last = snapshot.text(changed[0]) or "", line_keys(base.text)
-    return last <= line_keys(text) and not line_keys(_body(text)) <= last
+    text, last = snapshot.text(changed[0]) or "", placed_lines(base.text)
+    return last <= placed_lines(text) and not placed_lines(_body(text)) <= last
 
 
 def distrust(snapshot: Snapshot, replaced: Set[str]) -> Plan:

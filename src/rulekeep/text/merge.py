@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from rulekeep.text.lines import join_lines, says_something, split_lines
 from rulekeep.text.merge_lines import Clash, first_words, merge_lines
-from rulekeep.text.places import Passage, passages, without_layout
+from rulekeep.text.places import Passage, joined_passages, passages, without_layout
 
 # A passage's title; if that is not unique, also the title above it, and its number among such passages.
 _Key = tuple[str, str, int]
@@ -38,7 +38,7 @@ def merge3(ancestor: str, ours: str, theirs: str, *, ours_win: bool = False, is_
             merged[key] = passage
     if ours_win:
         merged = {key: merged[key] for key in merged if key in mine or merged.keys() >= set(_parents(other, key))}
-    return Merge(_render([merged[key] for key in _order(base, mine, other) if key in merged]), clashes)
+    return Merge(joined_passages([merged[key] for key in _order(base, mine, other) if key in merged]), clashes)
 
 
 def _matched(*texts: list[Passage]) -> list[_Passages]:
@@ -94,6 +94,8 @@ def _follow_moved_lines(base: _Passages, mine: _Passages, other: _Passages, ours
         mover, target, editor = (mine, ours, other) if ours else (other, theirs, mine)
         assert target
         if not (ours and theirs):
+            if _rewording(line, base[home], mover.get(home)):
+                continue  # it did not move: its place has other words, and the old ones were written elsewhere
             if any(line in _said(passage.body) for passage in editor.values()):
                 continue
             if reworded := _rewording(line, base[home], editor.get(home)):
@@ -177,12 +179,3 @@ def _order(base: _Passages, mine: _Passages, other: _Passages) -> list[_Key]:
         order.insert(at, key)
         at += 1
     return order
-
-
-def _render(parts: list[Passage]) -> str:
-    lines: list[str] = []
-    for passage in parts:
-        own = [passage.heading, *passage.body] if passage.heading else passage.body
-        gap = int(bool(own)) if passage.gap is None else passage.gap
-        lines += own if passage is parts[-1] else [*own, *[""] * gap]
-    return join_lines(lines)

@@ -120,12 +120,18 @@ def _edited_lines(base: list[str], hunk: Hunk) -> list[tuple[int, int]]:
         (-similarity(base[at], line), at, new_at)
         for at in range(hunk.start, hunk.end)
         for new_at, line in enumerate(hunk.lines)
+        if _ends_block(base[hunk.start : at], base[at]) == _ends_block(hunk.lines[:new_at], base[at])
     )
     pairs: list[tuple[int, int]] = []
     for score, at, new_at in scored:
         if -score >= SAME_LINE_EDITED and all((at - i) * (new_at - j) > 0 for i, j in pairs):
             pairs.append((at, new_at))
     return sorted(pairs)
+
+
+def _ends_block(above: Sequence[str], line: str) -> bool:
+    """Whether one of these lines ends the block in which `line` stands. A line in another block is no edit of it."""
+    return any(other.strip() and _indent(other) < _indent(line) for other in above)
 
 
 def _is_relaid(old: str, new: str | None) -> bool:

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from rulekeep.text.lines import line_key, says_something, scan_fences, split_lines
+from rulekeep.text.lines import join_lines, line_key, says_something, scan_fences, split_lines
 
 _HEADING = re.compile(r" {0,3}(#{1,6})(?:\s|$)")
 _LIST_MARK = re.compile(r"^(\s*+)(?:[-*+]|\d{1,9}[.)])\s++")
@@ -51,6 +51,15 @@ def passages(text: str) -> list[Passage]:
             end -= 1
         parts.append(Passage(heading, body[:end], len(body) - end))
     return [*parts[:-1], parts[-1]._replace(gap=None)]
+
+
+def joined_passages(parts: list[Passage]) -> str:
+    lines: list[str] = []
+    for passage in parts:
+        own = [passage.heading, *passage.body] if passage.heading else passage.body
+        gap = int(bool(own)) if passage.gap is None else passage.gap
+        lines += own if passage is parts[-1] else [*own, *[""] * gap]
+    return join_lines(lines)
 
 
 def without_layout(line: str) -> str:

@@ -4,9 +4,10 @@ import os
 from collections.abc import Iterable
 from dataclasses import replace
 
-from rulekeep.disk.git.run import git_output, read_objects
+from rulekeep.disk.git.run import git_output, read_objects, run_git
 from rulekeep.model.entries import File, Link
 from rulekeep.model.snapshot import Revision, Snapshot
+from rulekeep.model.tree import lies_in
 
 MAX_REVISIONS = 100
 _LINK_MODE, _SUBMODULE_MODE = "120000", "160000"
@@ -15,20 +16,29 @@ _Blob = tuple[str, str]  # a mode and an id
 
 
 def with_history(snapshot: Snapshot, wanted: Iterable[tuple[str, ...]]) -> Snapshot:
-    if not snapshot.checkout.head:
-        return replace(snapshot, history={**snapshot.history, **dict.fromkeys(wanted, ())})
-    found = {paths: _revisions(snapshot.root, paths) for paths in wanted}
+    found = {paths: _revisions(snapshot.root, _newest_commit(snapshot, paths), paths) for paths in wanted}
     history = {**snapshot.history, **{paths: revisions for paths, (revisions, _) in found.items()}}
     cut = snapshot.cut_history.union(paths for paths, (_, is_cut) in found.items() if is_cut)
     return replace(snapshot, history=history, cut_history=cut)
 
 
-def _revisions(root: str, paths: tuple[str, ...]) -> tuple[tuple[Revision, ...], bool]:
-    """The files at or below these paths at HEAD, then before each commit that changed one, along the first parents.
+def _newest_commit(snapshot: Snapshot, paths: tuple[str, ...]) -> str:
+    """The commit from which history is read, or "" if there is none."""
+    for undone, commit in snapshot.memory.history_ends.items():
+        if any(lies_in(undone, path) for path in paths):
+            is_there = commit and not run_git(snapshot.root, "cat-file", "-e", commit).returncode
+            return commit if is_there else ""
+    return snapshot.checkout.head
+
+
+def _revisions(root: str, newest: str, paths: tuple[str, ...]) -> tuple[tuple[Revision, ...], bool]:
+    """The files at or below these paths in `newest`, then before each commit that changed one, by first parents.
 
     Also whether a shallow or partial clone lacks some of that. What a revert took back is left out, as no deletion.
     """
-    listing = os.fsdecode(git_output(root, "--literal-pathspecs", "ls-tree", "-rz", "HEAD", "--", *paths))
+    if not newest:
+        return (), False
+    listing = os.fsdecode(git_output(root, "--literal-pathspecs", "ls-tree", "-rz", newest, "--", *paths))
     rows = (row.partition("\t") for row in listing.split("\0") if row)
     states = [{path: (about.split()[0], about.split()[2]) for about, _, path in rows}]
     options = [
@@ -41,7 +51,7 @@ def _revisions(root: str, paths: tuple[str, ...]) -> tuple[tuple[Revision, ...],
         "-z",
         "--format=%x01%P%x02%s%x02",
     ]
-    log = os.fsdecode(git_output(root, "--literal-pathspecs", "log", *options, "--no-follow", "HEAD", "--", *paths))
+    log = os.fsdecode(git_output(root, "--literal-pathspecs", "log", *options, "--no-follow", newest, "--", *paths))
     reverted: dict[tuple[str, _Blob], _Blob] = {}
     reaches_first_commit = False
     for commit in log.split("\x01")[1:]:

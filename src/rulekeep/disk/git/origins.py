@@ -224,6 +224,7 @@ def _written_by_git(
     root: str, checkout: Checkout, last_head: str, path: str, blob: str, stored: int, indexed: _Indexed | None
 ) -> bool:
     written = _modified(os.path.join(root, path))
+    was_replaced = _modified(os.path.dirname(os.path.join(root, path))) + _ONE_WRITE_NS >= written
     reftable = has_reftable(checkout.common_dir)
     if stored == written and indexed is not None:
         # A merge stores the bytes and writes the file within one tick of the clock, but so can a script that stages.
@@ -231,16 +232,14 @@ def _written_by_git(
     if stored >= written:
         # Git learned these bytes from the file: saved, then staged. But staging also renews the time of bytes that
         # were committed long ago, and then a file that was replaced, not written into, may have been restored.
-        is_replaced = _modified(os.path.dirname(os.path.join(root, path))) + _ONE_WRITE_NS >= written
-        return is_replaced and read_objects(root, [f"{last_head}:{path}"]) == read_objects(root, [blob])
+        return was_replaced and read_objects(root, [f"{last_head}:{path}"]) == read_objects(root, [blob])
     if indexed is None:
         # New to the index. A copy of a tracked file also has bytes that git holds; only a stash brings untracked files.
         stashes = reflog_path(checkout.common_dir) if reftable else os.path.join(checkout.common_dir, "logs", "refs")
         return _modified(stashes) >= written
     if indexed.blob != blob:
         # An older text, typed again? Git replaces a file, which shows on its folder; most editors write into it.
-        traces = (os.path.dirname(os.path.join(root, path)), os.path.join(checkout.git_dir, "index"))
-        return max(map(_modified, traces)) + _ONE_WRITE_NS >= written
+        return was_replaced
     # Git notes the time of each file that it writes. Another time means that someone typed the old text again.
     return indexed.written in (written, written - written % 10**9)
 
