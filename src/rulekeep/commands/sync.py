@@ -136,6 +136,11 @@ def synced_draft(reading: Reading, plan: Plan, options: SyncOptions, read_at_ns:
         # Nobody reads what the service says, so it does not use up a notice.
         before.memory.told if options.unattended else frozenset(standing.values()),
         None if plan.changes or before.edited else _shelf(before, distrusted),
+        {
+            path: commit
+            for path, commit in before.memory.history_ends.items()
+            if path not in after.memory.bases and (options.unattended or plan.problems)
+        },
     )
     return Draft(replace(plan, notices=fresh), SyncReport(reading, after, read_at_ns), {before.root: memory})
 
