@@ -4,7 +4,10 @@ import sys
 
 import pytest
 
+from rulekeep.commands.unattended import spread
 from rulekeep.disk import stamp
+from rulekeep.disk.git import state
+from rulekeep.service.rest import stamped_rest
 from rulekeep.store.stamps import unchanged_summary
 
 RULE = '---\npaths:\n  - "src/**"\n---\n- A.\n'
@@ -77,6 +80,23 @@ def test_the_quick_check_sees_a_nested_file_once_it_is_staged(stamped):
 def test_an_undo_breaks_it(stamped):
     stamped.run("undo")
     assert not holds(stamped)
+
+
+@pytest.mark.parametrize(
+    "path", ["CLAUDE.md", "GEMINI.md", ".claude/rules/b.md", ".kiro/steering/b.md", "../home/.config/git/ignore"]
+)
+def test_a_rest_ends_with_any_input_and_never_begins_with_a_recent_one(stamped, path, monkeypatch):
+    monkeypatch.setattr(state, "SETTLE_SECONDS", 0)
+    for _ in range(2):  # the first stores the memory
+        spread(str(stamped.root), 60, lambda: None)
+    rest = stamped_rest(str(stamped.root))
+    if stamp.RECENT_NS:
+        assert rest is None
+        return
+    stamped.write("pkg/new.py", "x")
+    assert rest.lasts()
+    stamped.write(path, "# Changed\n")
+    assert not rest.lasts()
 
 
 def imported_by(repo, *arguments):

@@ -17,6 +17,7 @@ from service.running import SHOP, set_user_settings, soon, status_of, watched
 from systems import needs_shell
 
 import rulekeep
+from rulekeep.disk.stamp import RECENT_NS
 from rulekeep.service.control import control_folder, service_report
 from rulekeep.service.logs import last_lines
 
@@ -134,12 +135,13 @@ def test_where_watches_run_out_it_polls(repo, serve, home):
     still_works(repo)
 
 
-def test_the_sweep_finds_what_raised_no_event(repo, serve, home, tmp_path):
+@pytest.mark.parametrize("pause", [0.2, RECENT_NS / 1e9 + 1.5], ids=["just read", "at rest"])
+def test_the_sweep_finds_what_raised_no_event(repo, serve, home, tmp_path, pause):
     watched(repo)
     os.link(repo / "CLAUDE.md", tmp_path / "same-file")
     set_user_settings(home, "sweep_seconds = 0.5")
     serve()
-    time.sleep(0.2)
+    time.sleep(pause)
     with open(tmp_path / "same-file", "a") as file:
         file.write("\n- By another name.\n")
     soon(lambda: "another name" in repo.read("AGENTS.md"))

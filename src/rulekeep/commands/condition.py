@@ -18,7 +18,7 @@ from rulekeep.model.snapshot import Snapshot
 from rulekeep.model.tree import parents
 from rulekeep.store.stamps import load_stamp, unchanged_summary
 
-_STAMP_KIND = "service"
+STAMP_KIND = "service"
 OVERSIZED = "oversized"
 
 
@@ -67,7 +67,7 @@ def condition_after(outcome: Outcome[SyncReport]) -> Condition:
 
 def _doubts(outcome: Outcome[SyncReport]) -> list[str]:
     found = outcome.report.reading.snapshot
-    stamp = None if found.edited or found.from_git else load_stamp(found.root, _STAMP_KIND)
+    stamp = None if found.edited or found.from_git else load_stamp(found.root, STAMP_KIND)
     earlier = stamp.summary.get("doubts", []) if stamp else []
     return list(dict.fromkeys([*earlier, *(note.summary for note in outcome.plan.notices if note.unsure)]))
 
@@ -82,12 +82,12 @@ def names_by_folder(paths: Iterable[str]) -> dict[str, str]:
 
 
 def stamp_condition(report: SyncReport, condition: Condition) -> None:
-    leave_stamp(report, condition._asdict(), _STAMP_KIND)
+    leave_stamp(report, condition._asdict(), STAMP_KIND)
 
 
 def stamped_condition(root: str) -> Condition | None:
     """The condition after the last run, if no input has changed since."""
-    stored = unchanged_summary(root, _STAMP_KIND)
+    stored = unchanged_summary(root, STAMP_KIND)
     try:
         raw = Condition(**stored or {})
         troubles = [Trouble(*trouble) for trouble in raw.troubles]
@@ -98,7 +98,7 @@ def stamped_condition(root: str) -> Condition | None:
 
 def was_in_step(root: str) -> bool:
     """Whether the last run left no trouble and no drift, whatever has changed since."""
-    stamp = load_stamp(root, _STAMP_KIND)
+    stamp = load_stamp(root, STAMP_KIND)
     return stamp is not None and stamp.summary.get("troubles") == stamp.summary.get("drift") == []
 
 

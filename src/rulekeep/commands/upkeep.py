@@ -33,7 +33,7 @@ def keep_up(root: str, mode: MigrateMode, quiet_seconds: float, check: Check) ->
     require_present(root)
     condition = stamped_condition(root)
     if condition and not (condition.alarms or condition.untidy):
-        return Visit(condition, UpkeepRecord(), None, None, saw_edit=False)  # most of a sweep
+        return Visit(condition, UpkeepRecord(), None, None, saw_edit=False)
     stored = record = load_upkeep(root)
     outcome: Outcome[Any] | None = None
     saw_edit = False

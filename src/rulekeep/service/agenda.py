@@ -39,6 +39,7 @@ class Agenda:
         self._urgent: dict[str, _Waiting] = {}
         self._idle_work: dict[str, None] = {}
         self._running: dict[str, float] = {}
+        self._sweeping: set[str] = set()
         self._changed = threading.Condition()
         self._closed = False
 
@@ -73,6 +74,10 @@ class Agenda:
         with self._changed:
             return job in self._urgent and bool(self._urgent[job].unfinished)
 
+    def is_only_swept(self, job: str) -> bool:
+        """Whether this running job was taken for want of other work, with no event or timer behind it."""
+        return job in self._sweeping
+
     def take(self) -> str | None:
         """Blocks until a job is due. None once the agenda is closed."""
         with self._changed:
@@ -80,6 +85,8 @@ class Agenda:
                 now = time.monotonic()
                 job, at = self._next(now)
                 if job is not None and at <= now:
+                    if job not in self._urgent:
+                        self._sweeping.add(job)
                     if self._urgent.pop(job, None) or self._urgent:
                         self._changed.notify()  # another worker takes over the waiting
                     self._idle_work.pop(job, None)
@@ -91,6 +98,7 @@ class Agenda:
     def finish(self, job: str) -> None:
         with self._changed:
             del self._running[job]
+            self._sweeping.discard(job)
 
     def close(self) -> None:
         with self._changed:

@@ -12,14 +12,16 @@ from rulekeep.commands.transaction import Outcome
 from rulekeep.commands.unattended import GitAtWork, Missing, NotNow, quiet_at
 from rulekeep.commands.upkeep import keep_up
 from rulekeep.commands.user import spread_user
-from rulekeep.disk.git.state import git_is_busy, git_operation, linked_worktrees
+from rulekeep.disk.git.state import git_is_busy, git_operation, linked_worktrees, worktree_records
 from rulekeep.errors import InputError
 from rulekeep.service.agenda import Agenda
 from rulekeep.service.alarms import Alarms
 from rulekeep.service.interests import Interests, git_interests, input_interests, shared_interests, usual_interests
+from rulekeep.service.rest import Rest, stamped_rest
 from rulekeep.service.roster import USER_FILES, Roster
 from rulekeep.service.watcher import Watcher
 from rulekeep.store.locks import Busy
+from rulekeep.store.user_settings import MigrateMode, UserSettings
 
 _log = logging.getLogger(__name__)
 SKILLS = "shared skills"
@@ -34,6 +36,8 @@ class Keeper:
         self._roster, self._watcher, self._agenda, self._may_write = roster, watcher, agenda, may_write
         self._alarms = Alarms()
         self._trying_since: dict[str, float] = {}
+        # Each worktree that needs no visit, with the settings and the worktrees that this goes for.
+        self._resting: dict[str, tuple[Rest, object]] = {}
         self.polled: set[str] = set()
         self.failures: dict[str, list[str]] = {}
         self.syncs = 0
@@ -80,10 +84,21 @@ class Keeper:
         self._roster.refresh()  # nothing is written once `remove` has returned
         mode, settings = self._roster.mode(root), self._roster.settings
         self._roster.set_worktrees(root, linked_worktrees(root) if mode else [])
+        rest, rested_on = self._resting.pop(root, (None, None))
         if mode is None:
             self._watch(root, {})
             return None
+        terms = (settings, mode, worktree_records(root))
+        may_rest = rested_on == terms and self._agenda.is_only_swept(root) and self._watcher.is_whole(root)
+        if not (may_rest and rest and rest.lasts()):
+            if (due_at := self._keep_up(root, mode, settings)) is not None or root in self.polled:
+                return due_at
+            rest = stamped_rest(root)
+        if rest:
+            self._resting[root] = (rest, terms)
+        return None
 
+    def _keep_up(self, root: str, mode: MigrateMode, settings: UserSettings) -> float | None:
         def check() -> None:
             if self._agenda.is_mid_save(root) or not self._may_write():
                 raise NotNow

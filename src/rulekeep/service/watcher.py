@@ -50,6 +50,11 @@ class Watcher:
         with self._lock:
             return {folder: watch.interest for folder, watch in self._watches.get(job, {}).items()}
 
+    def is_whole(self, job: str) -> bool:
+        """Whether none of the job's watches has ended."""
+        with self._lock:
+            return all(watch.inode is not None for watch in self._watches.get(job, {}).values())
+
     def watch(self, job: str, interests: Interests) -> Coverage:
         """Watch exactly these folders for the job. One that does not exist is its parent's business."""
         # Outside the lock, since a dead network drive can block here.
