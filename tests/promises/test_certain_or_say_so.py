@@ -222,3 +222,12 @@ def test_a_line_reworded_in_place_has_not_moved_to_a_new_section_that_repeats_it
     winter = "\n## Winter\n\n* Dry the rye.\n"
     merged = merge3(TEXT, TEXT.replace("rye", "oats") + winter, TEXT.replace("rye", "barley"))
     assert merged.clashes and merged.text.endswith(winter)
+
+
+@pytest.mark.parametrize(("formatted", "edited"), [("AGENTS.md", "CLAUDE.md"), ("CLAUDE.md", "AGENTS.md")])
+def test_wrapping_a_paragraph_in_one_copy_is_no_clash_with_rewording_it_in_another(copies, formatted, edited):
+    copies.write(formatted, (TEXT + ARRIVED).replace("bags, ", "bags,\n  ").replace("each sack", "each\n  sack"))
+    copies.edit(edited, "paper", "linen")
+    copies.run("sync")
+    assert copies.read(formatted) == copies.read(edited)
+    assert copies.read(edited).split() == (TEXT + ARRIVED).replace("paper", "linen").split()

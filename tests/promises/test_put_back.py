@@ -206,3 +206,10 @@ def test_a_restore_that_also_moves_a_line_back_does_not_move_it_in_the_other_cop
     mill.git("restore", "AGENTS.md")
     mill.run("sync")
     assert all(f"- Light the stove.\n{LINE}" in mill.read(path) for path in ROOT)
+
+
+def test_the_index_stays_while_a_rule_has_conflict_markers(mill):
+    mill.append(RULE[0], "<<<<<<< HEAD\n- Left.\n=======\n- Right.\n>>>>>>> topic\n")
+    mill.edit("CLAUDE.md", "gears", "axle")
+    mill.run("sync", code=1)
+    assert all("axle" in mill.read(path) and RULE[0] in mill.read(path) for path in ROOT)

@@ -4,6 +4,7 @@ import json
 
 import pytest
 from harness import filler
+from stories.product import serve_repo, without_waiting
 
 from rulekeep.migrate.write import pages
 from rulekeep.model.drops import Drop
@@ -11,6 +12,7 @@ from rulekeep.model.entries import File, Link
 from rulekeep.model.plan import Change, Plan
 from rulekeep.reconcile import merge
 from rulekeep.store.guard import UnlistedLoss, leaving_lines, refuse_unlisted_losses
+from rulekeep.text import merge as text_merge
 
 TEXT = "- First point.\n- Precious point.\n- Third point.\n- Fourth point.\n"
 SKILL = ".claude/skills/ship/SKILL.md"
@@ -44,6 +46,37 @@ def test_a_sync_that_would_lose_a_line_writes_nothing(repo, lossy_merge, paths):
     repo.edit(paths[1], "Fourth", "Closing")
     assert is_refused(repo, "sync")
     assert is_refused(repo, "sync", "--dry-run")
+
+
+@pytest.fixture
+def edited_twice(repo):
+    repo.write("AGENTS.md", TEXT)
+    repo.run("sync", "--link", "copy")
+    repo.edit("AGENTS.md", "First", "Opening")
+    repo.edit("CLAUDE.md", "Fourth", "Closing")
+    return repo
+
+
+def test_the_service_writes_nothing_that_would_lose_a_line(edited_twice, lossy_merge):
+    before = edited_twice.files()
+    with without_waiting(), pytest.raises(UnlistedLoss, match="Precious point"):
+        serve_repo(edited_twice.root, 0)
+    assert edited_twice.files() == before
+
+
+def test_an_answer_that_would_lose_a_line_writes_nothing(repo, edited_twice, lossy_merge):
+    repo.edit("AGENTS.md", "Fourth", "Last")
+    assert is_refused(repo, "resolve", "--keep-both")
+
+
+def test_an_undo_that_would_lose_a_later_line_writes_nothing(repo, monkeypatch):
+    repo.write("AGENTS.md", "- First point.\n")
+    repo.run("sync", "--link", "copy")
+    repo.append("CLAUDE.md", "- Second point.\n")
+    repo.run("sync")
+    repo.edit("AGENTS.md", "- First", "- Precious point.\n- First")
+    monkeypatch.setattr(text_merge, "merge3", lambda written, current, before: text_merge.Merge(before, []))
+    assert is_refused(repo, "undo")
 
 
 def test_sharing_that_would_lose_a_line_writes_nothing(repo, make_repo, lossy_merge):

@@ -50,13 +50,14 @@ def undo(place, pen):
     if not place.entries:
         return False
     (entry, cleared), before = place.entries.pop(), place.files
+    place.ledger.doubt(set().union(*place.restored.values()))  # with the undo, it is discarded from both copies
     place.run("undo", entry, moves_text=True)
     returned = appeared(before, place.files) - place.ledger.alive
     forbid("brought back", returned - cleared - held(before) - place.ledger.unsure, "by undo")
     place.ledger.doubt(returned)
     for path in place.retyped:  # saving the file as it was before is a part of the same undo
         place.ledger.doubt(set().union(*place.saves.get(path, ())))
-    place.undone |= appeared(place.files, before)
+    place.unspread |= appeared(place.files, before) | appeared(before, place.files)
     return place.unsettle()
 
 
@@ -134,6 +135,7 @@ def _discard_some(place, *command):
     known = {fact.section for fact in held(before)}
     put_back = {fact for path in place.files.keys() - before.keys() for fact in facts_in(place.files[path])}
     ledger.loose |= returned
+    place.unspread |= returned
     ledger.doubt(held(place.files) - ledger.alive)  # a deletion that had yet to spread may be what was discarded
     ledger.alive = (ledger.alive & held(place.files)) | {fact for fact in put_back if fact.section not in known}
     committed = place.story.commits[place.revision()]
@@ -176,6 +178,8 @@ def _integrate(place, pen, revision):
             place.accept_doubles()
         return place.record()
     place.ledger.alive &= theirs.alive  # in the midst of the conflict, either side's deletions may spread
+    if command == "rebase":  # and so may those of a commit that a later one takes back
+        place.ledger.alive = place.ledger.alive.intersection(*map(held, place.views().values()))
     place.run("sync", moves_text=True)
     place.git("reset", "-q", "--hard")
     place.git("clean", "-fdq")

@@ -1,6 +1,7 @@
 """Where a story plays: a checkout with its mirrors, or two repos that share items. Each run of rulekeep is judged."""
 
 import os
+import re
 import subprocess
 import time
 from collections import defaultdict
@@ -38,6 +39,11 @@ def read_tree(root, tops):
     return found
 
 
+def _indexed(files):
+    """The rules and skills that Codex is told to read."""
+    return set(re.findall(r"\.claude/[^`]+", files.get("AGENTS.md", "")))
+
+
 def pause():
     """People are slower than the file system's clock. A save in the instant of git's work passes for a part of it."""
     time.sleep(_HUMAN_PAUSE_SECONDS)
@@ -60,7 +66,7 @@ class Place:
         self.texts = set()  # all that any file has held
         self.retyped = set()  # files that were saved with such a text, which git may have too
         self.restored = defaultdict(set)  # what `git restore` changed in each file, unseen by rulekeep
-        self.undone = set()  # what an undo took from some copies, since the last sync
+        self.unspread = set()  # what an undo or a restore changed in some copies, since the last sync
         self.is_plain = False  # since the last sync, people have only saved files
         self.is_settled = False  # nothing has happened since the last sync
         self.look()
@@ -124,6 +130,7 @@ class Place:
             # Once git has been at the file, deleting what had just arrived looks like `git restore`.
             if args[0] != "commit" or path in self.retyped:
                 self.ledger.doubt(set().union(*saves) & self.arrived[path])
+            self.ledger.doubt(self.restored[path])  # and the last trace of a restore before the save is gone
         if args[0] == "commit":
             self.arrived.clear()
         done = subprocess.run(["git", *args], cwd=repo.root, capture_output=True)
@@ -157,6 +164,7 @@ class Place:
                 raise Fault("conflict markers spread", path)
         self.ledger.check_nothing_lost(before, self.files)
         if not moves_text:
+            forbid("silent", _indexed(before) & self.files.keys() - _indexed(self.files), "has left the index")
             known = {(fact.section, scope) for fact, scope in scopes(before)}
             moved = {fact for fact, scope in scopes(self.files) if (fact.section, scope) not in known}
             forbid("scope changed", moved & self.ledger.alive & held(before))
@@ -195,7 +203,7 @@ class Place:
         views = self.views()
         self.ledger.check_in_step(views, self.exempt())
         self.ledger.settle(views)
-        for since_the_last_sync in (self.saves, self.retyped, self.undone):
+        for since_the_last_sync in (self.saves, self.retyped, self.unspread):
             since_the_last_sync.clear()
         self.is_plain = self.is_settled = True
 
@@ -245,7 +253,7 @@ class Checkout(Place):
     def __init__(self, story, repo):
         self.repo, self.repos = repo, [repo]
         self.branch = "main"
-        self.entries = []  # each command that can be undone, with the deleted facts that it cleared away
+        self.entries = []  # each command that can be undone, with the facts that it cleared away and did not move
         super().__init__(story, repo.root, [*ROOT_FILES, ".claude", ".cursor", ".agents"])
 
     def has_stub(self):
@@ -277,7 +285,7 @@ class Checkout(Place):
         before = self.files
         report = super().run(*command, **options)
         if report.get("entry") and command[0] != "undo":
-            self.entries.append((report["entry"], appeared(self.files, before) - self.ledger.alive))
+            self.entries.append((report["entry"], appeared(self.files, before) - appeared(before, self.files)))
         return report
 
     def revision(self, name="HEAD"):
@@ -297,22 +305,21 @@ class Checkout(Place):
             self.ledger.agreed = placed(self.files)
         # A line that came and was deleted between two commits looks like an addition to the copy that still has it.
         self.ledger.doubt({fact for _, fact in placed(self.files) - self.ledger.agreed} - self.ledger.alive)
-        # A commit makes an undo the person's own, and so a restore that a later save has hidden.
-        self.ledger.doubt(self.undone.union(*(self.restored[path] for path in self.saves)))
-        self.ledger.loose |= self.in_new_sections_that_differ()
+        self.ledger.loose |= self.without_ancestor()
         return self.record()
 
-    def in_new_sections_that_differ(self):
-        """History has no ancestor for these, so a list or a block may be kept in both its forms."""
+    def without_ancestor(self):
+        """New files and sections whose copies differ. A list or a block may be kept there in both its forms."""
         views = [held(files) for files in self.views().values()]
         differing = {fact.section for fact in set.union(*views) - set.intersection(*views)}
         known = {(path, fact.section) for path, fact in self.ledger.agreed}
-        return {
-            fact for path, fact in placed(self.files) if fact.section in differing and (path, fact.section) not in known
-        }
+        new = {(path, fact) for path, fact in placed(self.files) if (path, fact.section) not in known}
+        items = {_item_of(path) for path, fact in new if fact.section in differing}
+        return {fact for path, fact in new if _item_of(path) in items}
 
     def record(self):
         self.story.commits[self.revision()] = recorded = self.ledger.copy()
+        recorded.doubt(self.unspread)  # history shows it as a person's edit, or not at all
         return recorded
 
     def arrive(self, ledger):
@@ -345,6 +352,11 @@ class Sharers(Place):
 
     def run_service(self, quiet_seconds):
         return product.serve_shared()
+
+    def write(self, path, text):
+        super().write(path, text)
+        if path in self.retyped:  # it may be as committed again, and the service leaves finished work clean
+            self.unsettle()
 
     def commit(self):
         if self.saves:  # the service leaves finished work clean, so what it lacks waits for a sync

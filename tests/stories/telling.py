@@ -129,6 +129,8 @@ def _play_steps(story, top):
         name, number = step.split(":")
         story.random = Random(int(number))
         place = story.places[int(number) % len(story.places)]
+        if not held(place.files):
+            break
         story.played.append(step)
         if _STEPS[name](place, Pen(story.random, int(number))) is False:
             story.played.pop()

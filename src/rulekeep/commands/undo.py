@@ -189,8 +189,8 @@ def _with_history_rewound(memory: Memory, root: str, entry: JournalEntry) -> Mem
     _, head = positions(root).get(entry.summary.id, ("", None))
     if head is None or head == read_head(root).head:
         return memory
-    without_base = (base.path for base in entry.bases if base.root == root and base.before is None)
-    return replace(memory, history_ends={**memory.history_ends, **dict.fromkeys(without_base, head)})
+    synced = (base.path for base in entry.bases if base.root == root)
+    return replace(memory, history_ends={**memory.history_ends, **dict.fromkeys(synced, head)})
 
 
 def _left_alone(memory: Memory, root: str, changes: list[Change]) -> Memory:

@@ -55,6 +55,8 @@ class Kind(Protocol):
     deletions_spread: bool = True
     # Whether one item can have two names. A mirror whose name is taken then gets another.
     names_may_differ: bool = False
+    # Whether only the very same `likeness` shows a rename. A similar item must not inherit a client's trust.
+    renames_are_exact: bool = False
     # Whether the first home is the hub of all items. Where no client can hold every item, each has a hub of its own.
     hub_is_fixed: bool = True
     shares_files: bool = False  # whether a home is one file, with an entry for each item

@@ -23,7 +23,6 @@ from rulekeep.model.plan import Choice, Plan, chain, halt, notice
 from rulekeep.model.snapshot import Snapshot
 from rulekeep.model.version import ABSENT, Version
 from rulekeep.text import jsonc
-from rulekeep.text.encoding import encode
 from rulekeep.text.settings_edit import with_entry, with_entry_renamed
 
 
@@ -39,6 +38,7 @@ class Servers(Translated):
     option = "mcp"
     main_part = TYPE
     shares_files = True
+    renames_are_exact = True
 
     def __init__(self) -> None:
         self._files: dict[tuple[Home, Entry | None], _Settings] = {}
@@ -97,10 +97,7 @@ class Servers(Translated):
         return found if isinstance(found, Version) else ABSENT
 
     def likeness(self, version: Version) -> str:
-        """Only the very same program was renamed. A similar one must not inherit the trust that a client gave."""
-        program = encode(" ".join(version.text(part) or "" for part in PROGRAM))
-        # One word of letters, since texts are compared without their digits and punctuation.
-        return program.hex().translate(str.maketrans("0123456789", "ghijklmnop")) if version else ""
+        return " ".join(version.text(part) or "" for part in PROGRAM) if version else ""
 
     def fault(self, name: str, version: Version) -> str:
         is_local = (part.startswith(("/command", "/args", "/cwd", "/env/")) for part in version.files if part != TYPE)

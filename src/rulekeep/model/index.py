@@ -57,12 +57,12 @@ def with_index(text: str, lines: Sequence[str]) -> str:
     return _followed_by(text, [OPEN, "", _INTRO, "", *lines, "", CLOSE]) if lines else text
 
 
-def indexed(snapshot: Snapshot, text: str, old: str) -> str:
+def indexed(snapshot: Snapshot, text: str, old: str, *, rules_are_halted: bool = False) -> str:
     """`text` followed by the repo's index. If the file's `old` text has one that says the same, that one is kept."""
     parts = _parts(old)
     lines = [*_index_lines(snapshot, text), *(f"- {entry}" for entry in _typed_skills(snapshot, parts.entries, text))]
-    if snapshot.is_out_of_sight(CLAUDE_RULES) or snapshot.is_out_of_sight(CLAUDE_SKILLS):
-        lines = [f"- {entry}" for entry in parts.entries]  # what a sparse checkout leaves out is still in the repo
+    if rules_are_halted or snapshot.is_out_of_sight(CLAUDE_RULES) or snapshot.is_out_of_sight(CLAUDE_SKILLS):
+        lines = [f"- {entry}" for entry in parts.entries]  # what cannot be read just now is still in the repo
     is_current = [_meaning(line[2:]) for line in lines] == index_meaning(old)
     is_whole = [line.strip() for line in parts.block if line.strip() in (OPEN, CLOSE)] == [OPEN, CLOSE]
     if not (lines and is_current and is_whole) or any(map(str.strip, parts.typed)):

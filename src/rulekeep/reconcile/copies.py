@@ -138,8 +138,10 @@ def _after_deletion(deleted: list[str], hub: Copy, copies: Sequence[Copy], answe
     return Reconciled(hub.files, [], {}, {edited[0]: conflict}, [])
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class _Merger:
+    """The steps of one `reconcile`, and what they have found."""
+
     hub: str
     answer: Answer
     validator: Validator
@@ -269,12 +271,22 @@ class _Merger:
             merged, clashes, found = join_versions(version, side.own, self.elsewhere)
             doubts += found
         else:
-            merged, clashes = merge_versions(side.base, version, side.own)
+            merged, clashes = self._three_way(side.base, version, side.own)
         if clashes:
             return Conflict("line", side.name, self.hub, clashes)
         if merged.id not in (version.id, side.own.id) and (fault := self.validator(merged)):
             return Conflict("validity", side.name, self.hub, [PartClash("", fault, fault)])
         return _stray_bytes(merged, version, side.name, self.hub) or merged
+
+    def _three_way(self, base: Version, ours: Version, theirs: Version) -> Merged:
+        merged = merge_versions(base, ours, theirs)
+        if merged.clashes:
+            from rulekeep.reconcile.layouts import merged_in_one_layout  # few merges need a parser
+
+            if relaid := merged_in_one_layout(base, ours, theirs, {clash.path for clash in merged.clashes}):
+                self.drops += relaid[1]
+                return Merged(relaid[0], [])
+        return merged
 
     def _clashes_with_any(self, version: Version, side: _Side, others: Sequence[_Side]) -> _Side | None:
         """The first of the others that the side clashes with. Each of the two gets a conflict."""
@@ -296,11 +308,12 @@ class _Merger:
             return merge_versions(base, first, second, keep)
 
         usual = merged(ours, theirs)
-        if usual.clashes and name == self.answer.winner:
+        winner, loser = (theirs, ours) if name == self.answer.winner else (ours, theirs)
+        if usual.clashes and winner is theirs:
             usual = Merged(merged(theirs, ours).version, usual.clashes)
-        for side in (ours, theirs) if usual.clashes else ():
-            parts = [part for part in side.files if any(lies_in(part, clash.path) for clash in usual.clashes)]
-            self.drops += removed(side, usual.version, "you chose the other version", parts)
+        lost = (part for part in loser.files if any(lies_in(part, clash.path) for clash in usual.clashes))
+        parts = [part for part in lost if is_field(part) or not self.answer.keep_both]
+        self.drops += removed(loser, winner, "you chose the other version", parts)
         return usual
 
 

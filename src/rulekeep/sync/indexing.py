@@ -10,7 +10,9 @@ from rulekeep.sync.options import SyncOptions
 from rulekeep.sync.spread import postponed
 
 
-def plan_index(found: Snapshot, snapshot: Snapshot, group: Group, options: SyncOptions) -> Plan:
+def plan_index(
+    found: Snapshot, snapshot: Snapshot, group: Group, options: SyncOptions, *, rules_are_halted: bool
+) -> Plan:
     """`found` is the repo before this sync, whose other steps write their files without the index."""
     text = document(snapshot, group.source)
     if not text.strip():
@@ -19,7 +21,11 @@ def plan_index(found: Snapshot, snapshot: Snapshot, group: Group, options: SyncO
     in_step = [path for path, base in bases.items() if base and base.form in ("copy", "symlink") and base.text == text]
     reals = {snapshot.resolve(path) or group.source for path in in_step if isinstance(snapshot.target(path), File)}
     copies = sorted(path for path in reals - {group.source} if _holds_copy(snapshot, path))
-    return chain(_with_index(found, snapshot, path, options) for path in [group.source, *copies])
+    texts = {
+        path: indexed(snapshot, document(snapshot, path), found.text(path) or "", rules_are_halted=rules_are_halted)
+        for path in [group.source, *copies]
+    }
+    return chain(_with_index(found, snapshot, path, new, options) for path, new in texts.items())
 
 
 def _holds_copy(snapshot: Snapshot, path: str) -> bool:
@@ -28,9 +34,8 @@ def _holds_copy(snapshot: Snapshot, path: str) -> bool:
     return not is_stub and bool(document(snapshot, path).strip())
 
 
-def _with_index(found: Snapshot, snapshot: Snapshot, path: str, options: SyncOptions) -> Plan:
+def _with_index(found: Snapshot, snapshot: Snapshot, path: str, new: str, options: SyncOptions) -> Plan:
     old, as_found = snapshot.require_text(path), found.text(path) or ""
-    new = indexed(snapshot, document(snapshot, path), as_found)
     if new.rstrip() == old.rstrip():
         return Plan()
     # Moving what was typed in or below the index is tidying.

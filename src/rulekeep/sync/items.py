@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import replace
+from functools import partial
 
 from rulekeep.kinds.kind import Home, Kind, Place
 from rulekeep.model.drops import Drop
@@ -16,7 +17,7 @@ from rulekeep.sync.hub_saves import remember_hub
 from rulekeep.sync.merging import plan_merges
 from rulekeep.sync.new_mirrors import plan_new_mirrors
 from rulekeep.sync.options import SyncOptions
-from rulekeep.sync.pairs import Pair, Pairing, nearest_texts
+from rulekeep.sync.pairs import Pair, Pairing, equal_texts, nearest_texts
 from rulekeep.sync.safety import folder_is_gone
 from rulekeep.sync.unattended import distrust, only_if_edited
 
@@ -155,7 +156,8 @@ def _plan_renames(found: Pairing, homes: list[Home], options: SyncOptions) -> Pl
         if gone := {name: found.kind.likeness(base) for name, base in bases}:
             new = {name: place for name, place in found.places(home).items() if place not in known}
             texts = {name: found.text(place) for name, place in new.items() if not found.is_private(place)}
-            for old, name in nearest_texts(gone, texts, RENAMED_SHARE).items():
+            find = equal_texts if found.kind.renames_are_exact else partial(nearest_texts, share=RENAMED_SHARE)
+            for old, name in find(gone, texts).items():
                 renamed[old].append(new[name])
                 if (first := renamed[old][0]).name != name:
                     fate = "they stay in step" if found.kind.names_may_differ else "both are kept. Delete one"

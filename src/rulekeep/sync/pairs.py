@@ -232,6 +232,16 @@ class Pairing:
             yield self._past[id(revision)]
 
 
+def equal_texts(texts: Mapping[str, str], candidates: Mapping[str, str]) -> dict[str, str]:
+    """For each text, the candidate that is the same, if any. No candidate is used twice."""
+    found: dict[str, str] = {}
+    for path, text in sorted(texts.items()):
+        for other in sorted(candidates.keys() - found.values()):
+            if text and candidates[other] == text:
+                found.setdefault(path, other)
+    return found
+
+
 def nearest_texts(
     texts: Mapping[str, str], candidates: Mapping[str, str], share: float = SAME_ITEM_SHARE
 ) -> dict[str, str]:

@@ -101,9 +101,8 @@ def _plan_repo(snapshot: Snapshot, options: SyncOptions) -> Plan:
             from rulekeep.sync.all_kinds import plan_all_kinds
 
             run.add(plan_all_kinds(run.snapshot, options, group.source))
-    halted = (problem.paths[0] for plan in run.plans for problem in plan.problems if problem.kind == "halt")
-    if not root.problems and not any(path.startswith(CLAUDE_RULES) for path in halted):
-        run.add(_plan_index(snapshot, run.snapshot, group, options))
+    if not root.problems:
+        run.add(_plan_index(snapshot, run, group, options))
     run.add(what_was_in_doubt(snapshot, run.snapshot))
     run.add(plan_remarks(snapshot, run.snapshot, options))
     return chain(run.plans)
@@ -124,12 +123,15 @@ def _plan_settings(snapshot: Snapshot, options: SyncOptions) -> Plan:
     return snapshot.change_settings("your choices", **values) if values else Plan()
 
 
-def _plan_index(found: Snapshot, snapshot: Snapshot, group: Group, options: SyncOptions) -> Plan:
+def _plan_index(found: Snapshot, run: _Run, group: Group, options: SyncOptions) -> Plan:
+    snapshot = run.snapshot
     folders = tuple(f"{snapshot.resolve(folder)}/" for folder in (CLAUDE_RULES, CLAUDE_SKILLS))
     listed = {path for path in snapshot.edited | snapshot.planned if path.startswith(folders)}
     if options.unattended and group.source not in snapshot.memory.bases:
         return Plan()
-    plan = plan_index(found, snapshot, group, options)
+    halted = (problem.paths[0] for plan in run.plans for problem in plan.problems if problem.kind == "halt")
+    rules_are_halted = any(path.startswith(CLAUDE_RULES) for path in halted)
+    plan = plan_index(found, snapshot, group, options, rules_are_halted=rules_are_halted)
     return only_if_edited(snapshot, options, listed | group.paths(snapshot), plan)
 
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from rulekeep.text.lines import join_lines, says_something, split_lines
+from rulekeep.text.lines import join_lines, says_something, scan_fences, split_lines
 from rulekeep.text.merge_lines import Clash, first_words, merge_lines
 from rulekeep.text.places import Passage, joined_passages, passages, without_layout
 
@@ -98,7 +98,7 @@ def _follow_moved_lines(base: _Passages, mine: _Passages, other: _Passages, ours
                 continue  # it did not move: its place has other words, and the old ones were written elsewhere
             if any(line in _said(passage.body) for passage in editor.values()):
                 continue
-            if reworded := _rewording(line, base[home], editor.get(home)):
+            if home in mover and (reworded := _rewording(line, base[home], editor.get(home))):
                 _replace_line(mover, target, line, [reworded])
                 _replace_line(editor, home, without_layout(reworded), [])
                 continue
@@ -108,8 +108,9 @@ def _follow_moved_lines(base: _Passages, mine: _Passages, other: _Passages, ours
 
 
 def _homes(text: _Passages) -> dict[str, _Key]:
-    """The passage of each line that stands only once."""
-    found = [(without_layout(line), key) for key in text for line in text[key].body if says_something(line)]
+    """The passage of each line that stands only once. One in a code block is a part of that, and does not move."""
+    lines = ((line, key) for key in text for line, fenced in scan_fences(text[key].body) if not fenced)
+    found = [(without_layout(line), key) for line, key in lines if says_something(line)]
     counts = Counter(line for line, _ in found)
     return {line: key for line, key in found if counts[line] == 1}
 

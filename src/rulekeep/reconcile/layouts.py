@@ -1,0 +1,30 @@
+"""A formatter's new line breaks in one copy are no edit that could clash with another copy's."""
+
+from collections.abc import Collection
+
+from rulekeep.model.drops import Drop
+from rulekeep.model.entries import file_like
+from rulekeep.model.version import Version, is_prose
+from rulekeep.reconcile.drops import removed
+from rulekeep.reconcile.merge import merge_versions
+from rulekeep.text.layout import laid_out_like
+
+
+def merged_in_one_layout(
+    base: Version, ours: Version, theirs: Version, clashing: Collection[str]
+) -> tuple[Version, list[Drop]] | None:
+    """The merge with all three laid out like one side, and the lines that it drops. None if they still clash."""
+    for formatted, edited in ((ours, theirs), (theirs, ours)):
+        old = _like(base, formatted, clashing)
+        new = _like(edited, old, clashing)
+        merged, clashes = merge_versions(old, *((formatted, new) if formatted is ours else (new, formatted)))
+        if not clashes:
+            return merged, [*removed(edited, new, "laid out otherwise"), *removed(old, new, "deleted or reworded")]
+    return None
+
+
+def _like(version: Version, model: Version, parts: Collection[str]) -> Version:
+    texts = ((part, version.text(part), model.text(part)) for part in parts if is_prose(part))
+    return version.with_files(
+        {part: file_like(version.files[part], laid_out_like(text, like)) for part, text, like in texts if text and like}
+    )
