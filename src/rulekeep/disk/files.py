@@ -26,8 +26,9 @@ def read_entry(path: str, max_bytes: int = limits.FILE_BYTES) -> Entry | None:
         if status.st_size > max_bytes:
             return Unusable("too-large", f"is over {max_bytes // 2**20} MiB", "Cut it down, or move it out of the way.")
         with open(os.open(path, _READ_FLAGS), "rb") as file:
-            executable, opening = bool(status.st_mode & stat.S_IXUSR), file.read(limits.HELD_BINARY_BYTES)
-            if max_bytes > limits.FILE_BYTES and is_large(status.st_size, opening):
+            executable, may_stream = bool(status.st_mode & stat.S_IXUSR), max_bytes > limits.FILE_BYTES
+            opening = file.read(min(status.st_size, limits.HELD_BINARY_BYTES)) if may_stream else b""
+            if may_stream and is_large(status.st_size, opening):
                 return LargeFile(partial(read_chunks, path), executable)
             return File(opening + file.read(), executable)
     except (FileNotFoundError, NotADirectoryError, ValueError):

@@ -82,7 +82,7 @@ def current_fingerprint(path: str, like: str) -> str:
         if not stat.S_ISREG(mode):
             return "other"
         with open(path, "rb") as file:
-            return file_fingerprint(iter(lambda: file.read(2**20), b""), executable=bool(mode & stat.S_IXUSR))
+            return file_fingerprint(iter(lambda: file.read(2**16), b""), executable=bool(mode & stat.S_IXUSR))
     except (FileNotFoundError, NotADirectoryError):
         return ABSENT
     except OSError:

@@ -42,7 +42,7 @@ def pointer_lines(text: str, folder: str, target: str) -> list[str]:
     found, heading, previous = [], "", ""
     for line, fenced in scan_fences(split_lines(text)):
         heading = line if line.startswith("#") and not fenced else heading
-        match = None if fenced or line.startswith("# ") else mention.search(line)
+        match = None if fenced or name not in line or line.startswith("# ") else mention.search(line)
         if match:
             before = f"{previous} {line[: match.start()]}"[-120 if short else -60 :]
             links = [

@@ -14,7 +14,7 @@ _STRAY_BYTE = "[\udc80-\udcff]"
 def decode(data: bytes) -> str | None:
     """The text, with "\\n" for every line end. None if the bytes are not text."""
     text = _decode_verbatim(data)
-    return None if text is None else text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if text and "\r" in text else text
 
 
 def encode(text: str, like: bytes = b"") -> bytes:

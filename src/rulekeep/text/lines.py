@@ -21,7 +21,7 @@ def split_lines(text: str) -> list[str]:
 
 
 def join_lines(lines: Iterable[str]) -> str:
-    return "".join(line + "\n" for line in lines)
+    return "\n".join([*lines, ""])
 
 
 def with_lines_replaced(text: str, replacements: Mapping[str, str]) -> str:
