@@ -1,5 +1,7 @@
 """A save is an edit, and a line means something only in its place."""
 
+import re
+
 import pytest
 from harness import filler
 
@@ -231,3 +233,17 @@ def test_wrapping_a_paragraph_in_one_copy_is_no_clash_with_rewording_it_in_anoth
     copies.run("sync")
     assert copies.read(formatted) == copies.read(edited)
     assert copies.read(edited).split() == (TEXT + ARRIVED).replace("paper", "linen").split()
+
+
+def test_a_stale_buffer_that_is_wrapped_as_it_is_saved_is_no_rewrite(copies):
+    copies.write("CLAUDE.md", re.sub(r"(?m)^(\* \w+) ", r"\1\n  ", TEXT).replace("rye", "oats"))
+    assert "older buffer" in copies.run("sync").out
+    assert "oats" in copies.read("AGENTS.md") and ARRIVED in copies.read("AGENTS.md")
+
+
+def test_rewording_the_line_above_a_newer_one_is_no_sign_of_having_seen_that(copies):
+    copies.write("AGENTS.md", TEXT + "* Rats gnaw at them, so set traps around the whole loft.\n")
+    copies.run("sync")
+    copies.write("CLAUDE.md", TEXT.replace("Keep them dry", "Keep them quite dry"))
+    copies.run("sync")
+    assert "quite dry" in copies.read("AGENTS.md") and "Rats gnaw" in copies.read("AGENTS.md")

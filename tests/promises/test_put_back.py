@@ -213,3 +213,27 @@ def test_the_index_stays_while_a_rule_has_conflict_markers(mill):
     mill.edit("CLAUDE.md", "gears", "axle")
     mill.run("sync", code=1)
     assert all("axle" in mill.read(path) and RULE[0] in mill.read(path) for path in ROOT)
+
+
+@pytest.mark.parametrize("path", ROOT)
+def test_a_save_from_before_an_undo_keeps_the_text_that_came_back(mill, path):
+    mill.append("AGENTS.md", "\n## Stones\n\n- Dress them yearly.\n")
+    mill.run("sync")
+    mill.run("move", "Stones", "--to", "rule", "--paths", "src/*.py")
+    buffer = mill.read(path)
+    mill.run("undo")
+    mill.write(path, buffer.replace("rye", "oats"))
+    assert "older buffer" in mill.run("sync").out
+    assert all("oats" in mill.read(side) and "Dress them" in mill.read(side) for side in ROOT)
+
+
+@each_side
+def test_a_line_that_spread_after_the_undone_sync_can_be_reworded(mill, path, twin):
+    mill.edit(path, "gears", "axle")
+    mill.run("sync")
+    mill.append(path, "\n## Winter\n\n- Light the stove.\n")
+    serve_repo(mill.root, 0)
+    mill.run("undo")
+    mill.edit(path, "stove", "lamp")
+    mill.run("sync")
+    assert all("lamp" in mill.read(side) and "stove" not in mill.read(side) for side in (path, twin))

@@ -39,7 +39,7 @@ def sync_and_undo(place, pen):
     before, entries = place.repo.files(), len(place.entries)
     place.run("sync")
     if len(place.entries) > entries:
-        place.run("undo", place.entries.pop()[0], moves_text=True)
+        place.run("undo", place.entries.pop().id, moves_text=True)
         place.unsettle()
     if place.repo.files() != before:
         raise Fault("undo is not exact")
@@ -49,7 +49,8 @@ def undo(place, pen):
     """Of the last command, whatever has happened since. It may refuse."""
     if not place.entries:
         return False
-    (entry, cleared), before = place.entries.pop(), place.files
+    (entry, cleared, caught_up), before = place.entries.pop(), place.files
+    place.ledger.doubt(caught_up)
     place.ledger.doubt(set().union(*place.restored.values()))  # with the undo, it is discarded from both copies
     place.run("undo", entry, moves_text=True)
     returned = appeared(before, place.files) - place.ledger.alive
@@ -141,6 +142,7 @@ def _discard_some(place, *command):
     committed = place.story.commits[place.revision()]
     # The restore returns to a commit in which a person deleted these.
     ledger.doubt(appeared(place.files, before) & {fact for _, fact in committed.agreed} - committed.alive)
+    ledger.loose |= committed.loose
     ledger.own_stub |= committed.own_stub
 
 

@@ -6,6 +6,7 @@ import subprocess
 import time
 from collections import defaultdict
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from harness import Repo
 
@@ -23,6 +24,12 @@ class Buffer:
 
     text: str
     is_plain: bool = True  # only rulekeep has touched the file since
+
+
+class Entry(NamedTuple):
+    id: str
+    cleared: set  # the facts that it took away, and did not move
+    caught_up: set  # those that it gave to a stale save, which may be a person's rewrite once it is undone
 
 
 def read_tree(root, tops):
@@ -253,7 +260,7 @@ class Checkout(Place):
     def __init__(self, story, repo):
         self.repo, self.repos = repo, [repo]
         self.branch = "main"
-        self.entries = []  # each command that can be undone, with the facts that it cleared away and did not move
+        self.entries = []  # each command that can be undone
         super().__init__(story, repo.root, [*ROOT_FILES, ".claude", ".cursor", ".agents"])
 
     def has_stub(self):
@@ -285,7 +292,8 @@ class Checkout(Place):
         before = self.files
         report = super().run(*command, **options)
         if report.get("entry") and command[0] != "undo":
-            self.entries.append((report["entry"], appeared(self.files, before) - appeared(before, self.files)))
+            came, went = appeared(before, self.files), appeared(self.files, before)
+            self.entries.append(Entry(report["entry"], went - came, came if "older buffer" in str(report) else set()))
         return report
 
     def revision(self, name="HEAD"):

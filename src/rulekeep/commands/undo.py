@@ -6,11 +6,11 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from rulekeep.commands.transaction import Draft, Outcome, recovery_notices, settled, transact
+from rulekeep.commands.undone_memory import memory_after_undo, restored_base
 from rulekeep.disk.git.head import read_head
-from rulekeep.disk.read import read_repo
 from rulekeep.errors import InputError, Refusal
 from rulekeep.model.drops import Drop, lines_in
-from rulekeep.model.entries import File, Link, digest
+from rulekeep.model.entries import File, Link
 from rulekeep.model.index import without_index
 from rulekeep.model.memory import Memory
 from rulekeep.model.plan import Change, Plan
@@ -19,11 +19,9 @@ from rulekeep.store import journal
 from rulekeep.store.apply import Recovery, RunInfo
 from rulekeep.store.branches import positions
 from rulekeep.store.journal import JournalEntry, Summary
-from rulekeep.store.memory import load_memory
 from rulekeep.store.order import held_lines
 from rulekeep.store.steps import full_path, reversal
 from rulekeep.store.swap import on_disk, same
-from rulekeep.sync.unattended import distrust_replaced
 from rulekeep.text.lines import line_keys
 
 
@@ -82,12 +80,13 @@ def _draft(entry: JournalEntry) -> Draft[Summary | None]:
     _refuse_on_another_branch(entry, changes)
     _refuse_if_given_text_is_gone(entry, changes)
     _refuse_if_built_upon(entry.summary, changes)
-    plan = Plan(tuple(changes), bases={(change.root, change.path): change.before for change in entry.bases})
-    plan = replace(plan, drops=tuple(_written_by(entry)))
     roots = {change.root for change in changes}
-    memories = {root: _left_alone(_up_to_head(load_memory(root), root), root, changes) for root in roots}
-    if (root := entry.summary.roots[0]) in memories:
-        memories[root] = _with_history_rewound(memories[root], root, entry)
+    memories = {root: memory_after_undo(root, entry, changes) for root in roots}
+    bases = {
+        (base.root, base.path): restored_base(base, memories.get(base.root, Memory()).bases.get(base.path), changes)
+        for base in entry.bases
+    }
+    plan = replace(Plan(tuple(changes), bases=bases), drops=tuple(_written_by(entry)))
     return Draft(plan, entry.summary, memories)
 
 
@@ -151,11 +150,6 @@ def _refuse_if_given_text_is_gone(entry: JournalEntry, changes: list[Change]) ->
             raise Refusal(change.path, cause, "Put it back as it was first, or use `rulekeep move` on the text.")
 
 
-def _own_lines(entry: File | Link | None) -> set[str]:
-    """Not those of the index, which any later sync may have rewritten."""
-    return line_keys(without_index(entry.text)) if isinstance(entry, File) and entry.text else held_lines(entry)
-
-
 def _refuse_if_built_upon(summary: Summary, changes: list[Change]) -> None:
     """A line that this entry copied, and a later one removed at its origin, would be gone from both."""
     leaving = {line for change in changes for line in held_lines(change.before)}
@@ -174,32 +168,6 @@ def _refuse_if_built_upon(summary: Summary, changes: list[Change]) -> None:
                 raise Refusal(change.path, cause, f"Run `rulekeep undo {later.id}` first.")
 
 
-def _up_to_head(memory: Memory, root: str) -> Memory:
-    """The memory with git's steps taken in, or a commit from before the undo would pass for an edit after it."""
-    last, checkout = memory.sighting, read_head(root)
-    if not (last and last.head) or (last.head, last.reflog_size) == (checkout.head, checkout.reflog_size):
-        return memory
-    found = read_repo(root, memory).snapshot
-    sighting = replace(last, head=checkout.head, reflog_size=checkout.reflog_size)
-    return replace(found.after(distrust_replaced(found)).memory, sighting=sighting)
-
-
-def _with_history_rewound(memory: Memory, root: str, entry: JournalEntry) -> Memory:
-    """If the entry's result was committed, history would take the undo for a person's deletion."""
-    _, head = positions(root).get(entry.summary.id, ("", None))
-    if head is None or head == read_head(root).head:
-        return memory
-    synced = (base.path for base in entry.bases if base.root == root)
-    return replace(memory, history_ends={**memory.history_ends, **dict.fromkeys(synced, head)})
-
-
-def _left_alone(memory: Memory, root: str, changes: list[Change]) -> Memory:
-    """The restored files count as seen, so the service takes them for no edit."""
-    if memory.sighting is None:
-        return memory
-    digests = {
-        **memory.sighting.digests,
-        **{change.path: digest(change.after) for change in changes if change.root == root},
-    }
-    sighting = replace(memory.sighting, digests={path: seen for path, seen in digests.items() if seen})
-    return replace(memory, sighting=sighting, untidy=frozenset())
+def _own_lines(entry: File | Link | None) -> set[str]:
+    """Not those of the index, which any later sync may have rewritten."""
+    return line_keys(without_index(entry.text)) if isinstance(entry, File) and entry.text else held_lines(entry)

@@ -53,7 +53,7 @@ def origin_of_save(given: str, replaced: Sequence[str], saved: str, elsewhere: C
         if old == now:
             back = line_keys(saved) - line_keys(given)
             return earlier if 2 * sum(key in elsewhere for key in back) > len(back) else given
-        if len(now ^ old) < distance and _builds_on(old, now, current) and not _has_seen(given, earlier, saved):
+        if len(now ^ old) < distance and _builds_on(old, saved, current) and not _has_seen(given, earlier, saved):
             origin, distance = earlier, len(now ^ old)
     return origin
 
@@ -89,10 +89,11 @@ def _with_unheld(old: list[str], new: list[str], moved: str) -> list[str]:
     return lines
 
 
-def _builds_on(old: set[tuple[str, str]], now: set[tuple[str, str]], current: set[tuple[str, str]]) -> bool:
+def _builds_on(old: set[tuple[str, str]], saved: str, current: set[tuple[str, str]]) -> bool:
     """Whether the save is the old text with a few changes, and the places of the newer lines still stand in it."""
+    now, words = placed_lines(saved), words_of(*split_lines(saved))
     text = {(title, line) for title, line in old if not heading_level(line)}
-    is_rewrite = len(text - now) > max(1, len(text) / 2)
+    is_rewrite = sum(words_of(line) not in words for _, line in text - now) > max(1, len(text) / 2)
     came_back = 2 * len(now & (old - current)) >= len(old - current) - 1
     titles = {title for title, _ in current - old} & {title for title, _ in old}
     return came_back and not is_rewrite and now.isdisjoint(current - old) and titles <= {"", *dict(now)}
@@ -111,12 +112,17 @@ def _has_seen(given: str, earlier: str, saved: str) -> bool:
         gone = [at in older for at in range(hunk.start, hunk.end) if says_something(lines[at])]
         if not written and sum(gone) > 1 and not all(gone):
             return True
+        # Words that an older line here has too may come from a rewording of that line.
+        new_words = _telling_words(written) - _telling_words(known.intersection(lines[hunk.start : hunk.end]))
         for line in lines[hunk.start : hunk.end]:
             if line in known or not says_something(line) or (words := words_of(line)) in old_words:
                 continue
             likeness = max((similarity(line, other) for other in written), default=0)
             if words in saved_words or likeness >= _SURELY_THE_SAME_LINE:
                 return True
-            telling = {word for word in words.lower().split() if len(word) >= _TELLING_WORD}
-            reworded.append(likeness >= SAME_LINE_EDITED or not telling.isdisjoint(words_of(*written).lower().split()))
+            reworded.append(likeness >= SAME_LINE_EDITED or not new_words.isdisjoint(_telling_words([line])))
     return bool(reworded) and all(reworded)
+
+
+def _telling_words(lines: Collection[str]) -> set[str]:
+    return {word for word in words_of(*lines).lower().split() if len(word) >= _TELLING_WORD}

@@ -1,0 +1,68 @@
+"""What rulekeep remembers after an undo, so that no later run takes the undo for an edit."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from rulekeep.disk.git.head import read_head
+from rulekeep.disk.read import read_repo
+from rulekeep.model.entries import File, digest
+from rulekeep.model.index import without_index
+from rulekeep.model.memory import Base, Memory
+from rulekeep.model.plan import Change
+from rulekeep.store.branches import positions
+from rulekeep.store.journal import BaseChange, JournalEntry
+from rulekeep.store.memory import load_memory
+from rulekeep.sync.unattended import distrust_replaced
+from rulekeep.text.lines import line_keys
+from rulekeep.text.merge import merge3
+
+
+def memory_after_undo(root: str, entry: JournalEntry, changes: Sequence[Change]) -> Memory:
+    """Still with the bases that the entry left."""
+    memory = _left_alone(_up_to_head(load_memory(root), root), root, changes)
+    return _with_history_rewound(memory, root, entry) if root == entry.summary.roots[0] else memory
+
+
+def restored_base(base: BaseChange, current: Base | None, changes: Sequence[Change]) -> Base | None:
+    """The base without the entry's change to it. What later runs gave to both copies stays in it."""
+    before, after = base.before, base.after
+    if not (before and after and after.text):
+        return before
+    if current and current.text != after.text and not (merged := merge3(after.text, current.text, before.text)).clashes:
+        before = replace(before, text=merged.text)
+    path = before.partner if before.form == "symlink" else base.path
+    file = next((change.after for change in changes if (change.root, change.path) == (base.root, path)), None)
+    had_no_edit = isinstance(file, File) and line_keys(without_index(file.text or "")) == line_keys(before.text)
+    # Where moved text comes back, an editor may still hold the file without it.
+    return replace(before, earlier=(*before.earlier, (current or after).text)) if had_no_edit else before
+
+
+def _up_to_head(memory: Memory, root: str) -> Memory:
+    """The memory with git's steps taken in, or a commit from before the undo would pass for an edit after it."""
+    last, checkout = memory.sighting, read_head(root)
+    if not (last and last.head) or (last.head, last.reflog_size) == (checkout.head, checkout.reflog_size):
+        return memory
+    found = read_repo(root, memory).snapshot
+    sighting = replace(last, head=checkout.head, reflog_size=checkout.reflog_size)
+    return replace(found.after(distrust_replaced(found)).memory, sighting=sighting)
+
+
+def _with_history_rewound(memory: Memory, root: str, entry: JournalEntry) -> Memory:
+    """If the entry's result was committed, history would take the undo for a person's deletion."""
+    _, head = positions(root).get(entry.summary.id, ("", None))
+    if head is None or head == read_head(root).head:
+        return memory
+    synced = (base.path for base in entry.bases if base.root == root)
+    return replace(memory, history_ends={**memory.history_ends, **dict.fromkeys(synced, head)})
+
+
+def _left_alone(memory: Memory, root: str, changes: Sequence[Change]) -> Memory:
+    """The restored files count as seen, so the service takes them for no edit."""
+    if memory.sighting is None:
+        return memory
+    digests = {
+        **memory.sighting.digests,
+        **{change.path: digest(change.after) for change in changes if change.root == root},
+    }
+    sighting = replace(memory.sighting, digests={path: seen for path, seen in digests.items() if seen})
+    return replace(memory, sighting=sighting, untidy=frozenset())
