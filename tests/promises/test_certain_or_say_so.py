@@ -4,6 +4,7 @@ import re
 
 import pytest
 from harness import filler
+from systems import needs_modes
 
 from rulekeep.text.merge import merge3
 from rulekeep.text.places import passages
@@ -148,6 +149,7 @@ def test_a_pointer_to_a_twin_is_left_alone(repo, pointer, name):
     assert {path: data for path, data in repo.files().items() if "/rules/" in path}.items() <= before.items()
 
 
+@needs_modes
 def test_a_run_bit_spreads_after_a_run_with_nothing_to_do(repo):
     repo.write(".claude/skills/grind/SKILL.md", "---\nname: grind\ndescription: Use when grinding.\n---\nGo.\n")
     repo.write(".claude/skills/grind/go.sh", "echo go\n")
@@ -247,3 +249,10 @@ def test_rewording_the_line_above_a_newer_one_is_no_sign_of_having_seen_that(cop
     copies.write("CLAUDE.md", TEXT.replace("Keep them dry", "Keep them quite dry"))
     copies.run("sync")
     assert "quite dry" in copies.read("AGENTS.md") and "Rats gnaw" in copies.read("AGENTS.md")
+
+
+def test_a_reworded_statement_stays_out_of_the_function_that_replaced_its_own():
+    base, other = "def grind():\n    start()\n    weigh_rye()\n", "def sift():\n    shake()\n    stop()\n"
+    ours = base.replace("rye", "oats")
+    merged = merge3(base, ours, other, is_code=True)
+    assert merged.clashes and merged.text == ours + other

@@ -35,6 +35,8 @@ def merge_lines(
     if ours == base:
         return theirs, []
     mine, other = line_edits(base, ours), line_edits(base, theirs)
+    for edits in (mine, other) if is_code else ():
+        _take_rewritten_blocks_as_new(base, edits)
     blocks = [*(() if is_code else _fenced_blocks(base)), *_indented_blocks(base)]
     clashes = list(_edits_in_deleted_blocks(base, mine, other, blocks, ours_win))
     in_both = set() if is_code else _list_items(ours) & _list_items(theirs) - _list_items(base)
@@ -159,6 +161,19 @@ def _indented_blocks(lines: list[str]) -> Iterator[range]:
 
 def _indent(line: str) -> int:
     return len(line) - len(line.lstrip())
+
+
+def _take_rewritten_blocks_as_new(base: list[str], edits: LineEdits) -> None:
+    """A function of which no line is left was deleted, whatever stands in its place."""
+    for span in _indented_blocks(base):
+        if all(at in edits.changed for at in span if base[at].strip()):
+            new: list[str] = []
+            for at in span:
+                line = edits.changed.get(at, base[at])
+                new += [*edits.inserted.pop(at, ()), *([] if line is None else [line])]
+                edits.changed[at] = None
+            if new:
+                edits.inserted[span.stop] = [*new, *edits.inserted.get(span.stop, ())]
 
 
 def _edits_in_deleted_blocks(
