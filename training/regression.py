@@ -1,6 +1,6 @@
 """Fitting the judge's model to examples."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -10,7 +10,7 @@ from scipy.special import expit
 
 from examples import Example
 from rulekeep.migrate.file_types import ROLES
-from rulekeep.migrate.judge.model import BIAS, Model, contrast_features, known_words
+from rulekeep.migrate.judge.model import BIAS, Model, contrast_features, scaled_words, usual_score
 
 # A word gets a weight only if this many repos have it, so that no repo's own terms enter the model.
 REPOS_A_WORD = 12
@@ -19,14 +19,15 @@ REPOS_A_HEADING_WORD = 3
 ON_WORDS = 0.5
 ON_ROLE_WORDS = 0.08
 ON_PART_FEATURES = 80
-ON_GROUP_FEATURES = 6
+ON_GROUP_FEATURES = 2
 ON_ATTENTION = 20
 INNER_FOLDS = 4
 
 
 def fit(examples: Sequence[Example]) -> Model:
     vocabulary = _vocabulary(examples)
-    words = _word_table(examples, vocabulary)
+    rarities = _rarities(examples, vocabulary)
+    words = _word_table(examples, vocabulary, rarities)
     names = [name for name in examples[0].features if name != BIAS]
     features = np.array([[example.features[name] for name in names] for example in examples])
     spread = features.std(0) + 1e-3
@@ -45,7 +46,7 @@ def fit(examples: Sequence[Example]) -> Model:
     governed, contrast, attention = _fit_groups(examples, features[scoped], names, _unseen_role_scores(examples, words))
     table = np.c_[both[: len(vocabulary)], role_weights]
     return Model(
-        {word: _rounded(table[at], 2) for word, at in vocabulary.items()},
+        {word: _rounded([*table[at], rarities[word]], 2) for word, at in vocabulary.items()},
         _rounded([0, *role_biases], 3),
         *(
             dict(zip(part, _rounded(list(part.values()), 3), strict=True))
@@ -63,11 +64,20 @@ def _vocabulary(examples: Sequence[Example]) -> dict[str, int]:
     return {word: at for at, word in enumerate(sorted(filter(str.isascii, common)))}
 
 
-def _word_table(examples: Sequence[Example], vocabulary: dict[str, int]) -> sparse.csr_matrix:
+def _rarities(examples: Sequence[Example], vocabulary: dict[str, int]) -> dict[str, float]:
+    """The inverse document frequency, about 1 for a usual word. Heading words are all alike."""
+    counts = Counter(word for example in examples for word in example.words)
+    return {word: 1 if word[-1] == ":" else round(np.log1p(len(examples) / counts[word]) / 3, 2) for word in vocabulary}
+
+
+def _word_table(
+    examples: Sequence[Example], vocabulary: dict[str, int], rarities: dict[str, float]
+) -> sparse.csr_matrix:
+    rows_by_word = {word: [rarity] for word, rarity in rarities.items()}
     cells = [
         (row, vocabulary[word], value)
         for row, example in enumerate(examples)
-        for word, value in known_words(example.words, vocabulary).items()
+        for word, value in scaled_words(example.words, rows_by_word).items()
     ]
     rows, columns, values = zip(*cells, strict=True)
     return sparse.csr_matrix((values, (rows, columns)), (len(examples), len(vocabulary)))
@@ -110,7 +120,9 @@ def _fit_groups(
     of_clues, of_kinds, of_parts = np.split(slopes, np.cumsum([clues.shape[1], kinds.shape[1]]))
     strongest = np.zeros(len(tables))
     np.maximum.at(strongest, owner, clues @ of_clues)
-    terms = (clues @ of_clues, strongest[owner], kinds @ of_kinds, (features @ of_parts + bias)[owner])
+    by_part = np.split(np.c_[clues @ of_clues, kinds @ of_kinds, files], np.flatnonzero(np.diff(owner)) + 1)
+    usual = np.array([usual_score(groups.tolist()) for groups in by_part])
+    terms = (clues @ of_clues, strongest[owner], kinds @ of_kinds, (features @ of_parts + bias)[owner], usual[owner])
     rows = [contrast_features(*row) for row in zip(*(term.tolist() for term in terms), strict=True)]
     second, second_bias = _standardized(np.array([list(row.values())[1:] for row in rows]), governed, weights, 0.5)
     counts = np.array([table.weight for table in tables])[owner] * heat

@@ -3,6 +3,12 @@
 import pytest
 from harness import filler
 
+from rulekeep.migrate.document import Document
+from rulekeep.migrate.judge.reading import Reading
+from rulekeep.migrate.judge.scopes import without_redundant
+from rulekeep.migrate.mentions import MentionFinder
+from rulekeep.migrate.parts import parts_of
+from rulekeep.migrate.project_tree import Glob, ProjectTree
 from rulekeep.text.globs import claude_matcher
 
 STEPS = "1. Make a key.\n2. Store it.\n3. Drop the old one."
@@ -134,6 +140,44 @@ def test_where_only_words_would_decide_less_moves_in_another_language(shop):
     text = "".join(f"- Die Funktion {n} gibt einen Fehler zurück und wird mit der Liste geprüft.\n" for n in range(220))
     shop.append("AGENTS.md", f"\n## Fehlerbehandlung\n\n{text}")
     assert moved_titles(shop) == []
+
+
+def test_terse_english_is_read_as_english():
+    text = "# Shop\n\n## Steps\n\n- Before you push: lint.\n- After each merge: tag.\n- Do all checks as CI does.\n"
+    (part,) = parts_of(Document("AGENTS.md", text)).children
+    assert Reading(part, MentionFinder(ProjectTree([]))).is_english
+
+
+def test_one_line_of_conduct_does_not_hold_back_a_section_about_some_files(shop):
+    ask, facts = "Ask first if a price looks wrong.", "Amounts are kept in cents, and rounded only once. " * 12
+    shop.append("AGENTS.md", f"\n## Money (`src/billing/`)\n\n{facts}\n\n{ask}\n")
+    assert moved_titles(shop, "--max-tokens", "100") == ["Money (`src/billing/`)"]
+    assert ask in shop.read("AGENTS.md")
+
+
+@pytest.mark.parametrize(
+    ("heading", "opening"),
+    [("Project structure", "Handlers live in `src/api/`."), ("Background", "It lives in `docs/`, as errors.md does.")],
+)
+def test_a_map_or_a_reading_list_is_not_for_the_files_that_it_points_to(shop, heading, opening):
+    assert migrated(shop, heading, opening) is None
+
+
+def test_large_sections_that_share_only_a_language_get_a_file_each(shop):
+    for title in ("Python typing", "Python logging"):
+        shop.append("AGENTS.md", f"\n## {title}\n\n{filler(title, 220)}")
+    moves = report(shop)["moves"]
+    assert moves[0]["paths"] == moves[1]["paths"]
+    assert [move["destination"] for move in moves] == [f".claude/rules/python-{x}.md" for x in ("typing", "logging")]
+
+
+def test_a_glob_that_adds_hardly_a_file_is_left_out():
+    tree = ProjectTree(sorted(["setup.py", "src/a.html", *(f"src/m{n}.py" for n in range(20))]))
+    assert without_redundant([Glob("src"), Glob("", "*.py")], tree) == [Glob("src")]
+    assert without_redundant([Glob("src", "*.html"), Glob("", "*.py")], tree) == [
+        Glob("src", "*.html"),
+        Glob("", "*.py"),
+    ]
 
 
 def test_a_path_that_a_heading_excludes_is_not_its_scope(shop):

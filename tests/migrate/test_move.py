@@ -78,7 +78,7 @@ def test_a_slash_command_keeps_its_name_keys_and_arguments(shop):
 def test_an_on_request_cursor_rule_becomes_a_skill(shop):
     header = "---\ndescription: Use when: rotating keys\nglobs:\nalwaysApply: false\n---\n"
     shop.write(".cursor/rules/key_rotation.mdc", header + "NEVER reuse one. See [errors](mdc:docs/errors.md).\n")
-    shop.run("move", ".cursor/rules/key_rotation.mdc", "--to", "skill")
+    assert "Not mirrored" not in shop.run("move", ".cursor/rules/key_rotation.mdc", "--to", "skill").text
     skill = shop / ".claude/skills/key-rotation"
     assert skills_ref.read_properties(skill).description == "Use when: rotating keys"
     assert "NEVER reuse one. See [errors](../../../docs/errors.md)." in (skill / "SKILL.md").read_text()

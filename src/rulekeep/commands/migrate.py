@@ -77,7 +77,7 @@ def draft_between_syncs(
     else:
         moved, report = planner(workspace, budget)
         last = synced(workspace.snapshot.after(moved), sync_options) if moved.changes else Plan()
-        plan = chain([first, moved, last])
+        plan = chain([_without_remarks_on_removed(first, moved), moved, last])
     drafted = synced_draft(reading, with_references(reading.snapshot, plan, sync_options), sync_options)
     report = replace(report, before=loaded_size(reading.snapshot, options.folder))
     return Draft(drafted.plan, report, drafted.memories)
@@ -137,6 +137,17 @@ def _synced_workspace(root: str, options: MigrateOptions, sync_options: SyncOpti
     reading = read_repo(root, load_memory(root), exact_tree=True, more=read_more)
     first = synced(reading.snapshot, sync_options)
     return reading, first, Workspace(reading.snapshot.after(first), options.folder)
+
+
+def _without_remarks_on_removed(first: Plan, moved: Plan) -> Plan:
+    """What the first sync has to say of a file no longer holds once the move has removed it."""
+    gone = {change.path for change in moved.changes if change.after is None}
+    notices = (
+        replace(note, details=tuple(detail for detail in note.details if detail not in gone))
+        for note in first.notices
+        if note.path not in gone and not (note.details and gone.issuperset(note.details))
+    )
+    return replace(first, notices=tuple(notices))
 
 
 def _budget(options: MigrateOptions, workspace: Workspace) -> Budget:

@@ -31,13 +31,14 @@ def why_it_must_stay(part: Part, workspace: Workspace) -> str:
     opening = "".join(map(document.prose_of, part.leaves[:1]))[:_OPENING_LENGTH]
     if STATES_NO_LIMIT.search(part.heading[:_OPENING_LENGTH]) or STATES_NO_LIMIT.search(opening):
         return "it says that it always applies"
-    telling = max(1, _TELLING_SHARE * len(part.leaves))
-    if sum(is_warning(document, leaf) for leaf in part.leaves) >= telling:
+    telling = _TELLING_SHARE * len(part.leaves)
+    if sum(is_warning(document, leaf) for leaf in part.leaves) >= max(1, telling):
         return "it warns of destructive acts or of leaking secrets"
     if CONDUCT_HEADING.search(part.heading[:_OPENING_LENGTH]):
         return "it is about conduct, which no file or task calls up"
-    if sum(is_conduct(document, leaf) for leaf in part.leaves) >= telling:
-        return "it has a rule of conduct, such as when to ask first"
+    # The writer leaves a single line of conduct behind. A warning is about the text around it, so one is enough.
+    if sum(is_conduct(document, leaf) for leaf in part.leaves) >= max(2, telling):
+        return "it has rules of conduct, such as when to ask first"
     return ""
 
 

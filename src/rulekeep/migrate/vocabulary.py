@@ -4,14 +4,21 @@ import re
 
 from rulekeep.migrate.words import Terms
 
+_FOREIGN_GRAMMAR = """
+    de del la las el los en para con un una como le les des du et pour der die das und fur mit im da dos
+"""
 # Words that say nothing about a section's subject.
-GRAMMAR = Terms("""
+GRAMMAR = Terms(f"""
     a an the and or of for to in on at by with from via vs is are be it its this that these our your you we do does not
-    no how what when where why which all any every each per before after into as only s use using
-    de del la las el los y en para con un una como le les des du et pour der die das und fur mit im da do dos e com
+    no how what when where why which all any every each per before after into as only s use using y e com
+    {_FOREIGN_GRAMMAR}
 """)
-# Their share in a text shows whether it is English.
-ENGLISH = frozenset("the and of to for with is are it this that not be use when from by or on at".split())  # noqa: SIM905
+# Their shares in a text show whether it is English. Neither has a word that is common on the other side too.
+ENGLISH = Terms("""
+    the and of to for with is are it its this that these not be use using when from by or on at you your we how what
+    which all any every each before after into only if must should never always new
+""").words
+NOT_ENGLISH = Terms(_FOREIGN_GRAMMAR).words
 FILLER = Terms("""
     guideline guide rule instruction convention standard pattern practice best note detail specific policy information
     info requirement development dev developer project repo repository codebase code coding key main core common other

@@ -35,7 +35,11 @@ def _phrases_of(text: str) -> frozenset[tuple[str, ...]]:
 
 def name_words(name: str) -> tuple[str, ...]:
     """The words of a file or folder name, which may be in camel case."""
-    return words_of(_HUMP.sub(" ", name))
+    return words_of(spaced(name))
+
+
+def spaced(name: str) -> str:
+    return _HUMP.sub(" ", name)
 
 
 class Terms:

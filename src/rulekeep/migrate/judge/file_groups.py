@@ -161,6 +161,11 @@ class Survey:
         is_named = any(clue.total for clue in self._clues[: CLUES.index("word_folder")])
         return is_named or bool(self.roles_in_heading or self.languages_in_heading or self.reading.code_languages)
 
+    def is_pointed_to(self, zone: str) -> bool:
+        """Whether the text names something in it, or it holds the folder that best matches the heading."""
+        is_named = any(clue.below.get(zone) for clue in self._clues[: len(MENTIONS)])
+        return is_named or lies_in(next(iter(self.places("heading_folder")), ""), zone)
+
     def places(self, clue: str) -> Weights:
         """The files and folders to which one kind of clue points, the strongest first."""
         return self._clues[CLUES.index(clue)].at

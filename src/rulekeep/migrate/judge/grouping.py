@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from rulekeep.migrate.decisions import Decision
 from rulekeep.migrate.judge.descriptions import common_title, describe, extended, skill_title
 from rulekeep.migrate.judge.judgement import SURE, Verdict
-from rulekeep.migrate.judge.reasons import scope_name
+from rulekeep.migrate.judge.reasons import scope_language, scope_subject
 from rulekeep.migrate.judge.scopes import MOST_GLOBS, without_covered
 from rulekeep.migrate.names import slug, unused
 from rulekeep.migrate.parts import Part
@@ -28,6 +28,13 @@ class _Group:
     verdicts: list[Verdict]
     globs: list[Glob] = field(default_factory=list)
     files: frozenset[str] = frozenset()
+    subject: str = ""  # of the files, if they have one
+
+    @property
+    def section(self) -> tuple[str, ...]:
+        """The title of the outermost section that its largest part lies in, unless that part is a whole one."""
+        part = self.verdicts[0].part
+        return (*part.trail, part.title)[:1] if part.trail or part.is_introduction else ()
 
     @property
     def tokens(self) -> int:
@@ -57,25 +64,25 @@ def assign_files(verdicts: Sequence[Verdict], workspace: Workspace) -> list[Deci
 
 
 def _groups(verdicts: Sequence[Verdict], workspace: Workspace) -> list[_Group]:
-    """A skill holds one task. A rule holds what is for the same files."""
-    by_key: dict[object, _Group] = {}
-    for verdict in verdicts:
-        key = frozenset(verdict.globs) or _task_key(verdict)
-        by_key.setdefault(key, _Group([], list(verdict.globs))).verdicts.append(verdict)
+    """A skill holds one task. A rule holds what is for the same files and has one subject."""
+    skills: dict[object, _Group] = {}
+    for verdict in (verdict for verdict in verdicts if not verdict.globs):
+        skills.setdefault(verdict.task.name if verdict.task else verdict.part, _Group([])).verdicts.append(verdict)
     rules: list[_Group] = []
-    for group in sorted((group for group in by_key.values() if group.globs), key=lambda group: -group.tokens):
-        group.files = workspace.tree.covered(group.globs)
+    for verdict in sorted((verdict for verdict in verdicts if verdict.globs), key=lambda v: -v.part.size.tokens):
+        globs = list(verdict.globs)
+        group = _Group([verdict], globs, workspace.tree.covered(globs), _subject(verdict.globs, workspace))
         if host := _host_for(group, rules, len(rules) + len(workspace.own_rules) >= MANY_RULES):
-            host.verdicts += group.verdicts
+            host.verdicts.append(verdict)
             if not group.files <= host.files:
-                host.globs, host.files = without_covered(host.globs + group.globs), host.files | group.files
+                host.globs, host.files = without_covered(host.globs + globs), host.files | group.files
         else:
             rules.append(group)
-    return rules + [group for group in by_key.values() if not group.globs]
+    return [*rules, *skills.values()]
 
 
-def _task_key(verdict: Verdict) -> object:
-    return verdict.task.name if verdict.task else verdict.part
+def _subject(globs: tuple[Glob, ...], workspace: Workspace) -> str:
+    return workspace.tree.remembered(("subject", globs), lambda: scope_subject(globs, workspace.census))
 
 
 def _host_for(guest: _Group, rules: list[_Group], is_crowded: bool) -> _Group | None:
@@ -83,26 +90,38 @@ def _host_for(guest: _Group, rules: list[_Group], is_crowded: bool) -> _Group | 
         shared = len(host.files & guest.files)
         return shared / (len(host.files) + len(guest.files) - shared)
 
+    def is_kin(host: _Group) -> bool:
+        return bool(guest.section) and guest.section == host.section
+
     def can_take(host: _Group) -> bool:
-        if guest.files <= host.files and (guest.tokens < OWN_RULE_TOKENS * (1 + 2 * is_crowded)):
+        # Sections that have only "all the code" in common would make a file that no name fits.
+        if not (host.subject or is_kin(host) or is_crowded):
+            return False
+        if guest.files <= host.files and guest.tokens < OWN_RULE_TOKENS * (1 + 2 * is_crowded):
             return True
         return overlap(host) >= SAME_SCOPE and len(without_covered(host.globs + guest.globs)) <= MOST_GLOBS
 
-    return max(filter(can_take, rules), key=overlap, default=None)
+    return max(filter(can_take, rules), key=lambda host: (is_kin(host), overlap(host)), default=None)
 
 
 def _as_rule(group: _Group, workspace: Workspace, taken: set[str]) -> tuple[str, tuple[str, ...], str]:
     tree = workspace.tree
     globs = tuple(map(tree.written, group.globs))
     largest = max(group.parts, key=lambda part: part.size.tokens)
-    speaker = [largest] if 4 * largest.size.tokens > 3 * group.tokens else group.parts
-    by_heading = slug(common_title(speaker).replace(":", "")) if largest.heading else ""
-    by_heading = "" if all(map(FILLER.knows, words_of(by_heading))) else by_heading
-    by_scope = scope_name(group.globs, workspace.census)
-    names = [by_heading, by_scope] if by_heading.isascii() else [by_scope, by_heading]
-    names = [workspace.prefixed(name) for name in (*names, slug(largest.heading)) if name] or ["files"]
-    name = _earlier_rule(names, globs, group.files, workspace) or unused(
-        names[0], lambda name: f"rule {name}" in taken or workspace.is_rule_name_taken(name), *names[::-1]
+    speakers = [largest] if 3 * largest.size.tokens > 2 * group.tokens else group.parts
+    title = slug(common_title(speakers).replace(":", "")) if largest.heading else ""
+    if len(speakers) == 1 and largest.kind == "label" and largest.trail:
+        title = slug(largest.trail[-1])  # a bold label is seldom a name for anything
+    by_heading = "" if all(map(FILLER.knows, words_of(title))) else title
+    by_language = scope_language(group.globs, workspace.census)
+    if len(speakers) > 1:
+        names = [group.subject, title, by_language]
+    else:
+        names = [by_heading, group.subject] if by_heading.isascii() else [group.subject, by_heading]
+        names += [by_language, title]
+    names = [workspace.prefixed(name) for name in (*names, slug(largest.heading)) if name]
+    name = _earlier_rule(names, globs, group, workspace) or unused(
+        names[0], lambda name: f"rule {name}" in taken or workspace.is_rule_name_taken(name), *names
     )
     taken.add(f"rule {name}")
     if name in workspace.own_rules:
@@ -112,13 +131,13 @@ def _as_rule(group: _Group, workspace: Workspace, taken: set[str]) -> tuple[str,
     return name, globs, ""
 
 
-def _earlier_rule(names: list[str], globs: tuple[str, ...], files: frozenset[str], workspace: Workspace) -> str:
-    """A rule from an earlier run that is about the same files: one with these globs, or of this name and near."""
+def _earlier_rule(names: list[str], globs: tuple[str, ...], group: _Group, workspace: Workspace) -> str:
+    """A rule from an earlier run on the same subject: one with these globs, or of this name and near."""
     rules = workspace.own_rules
-    for name, rule in rules.items():
-        if set(globs) == set(rule.globs):
-            return name
-    return next((name for name in names if name in rules and any(map(claude_matcher(rules[name].globs), files))), "")
+    may_join = group.subject or len(rules) >= MANY_RULES
+    same = (name for name, rule in rules.items() if may_join and set(globs) == set(rule.globs))
+    near = (name for name in names if name in rules and any(map(claude_matcher(rules[name].globs), group.files)))
+    return next(same, "") or next(near, "")
 
 
 def _as_skill(group: _Group, workspace: Workspace, taken: set[str]) -> tuple[str, tuple[str, ...], str]:

@@ -22,17 +22,17 @@ from rulekeep.model.tree import lies_in
 
 # A verdict's risk is the chance that every task needs the part after all.
 CLEAR = 0.15  # below this, a part leaves an oversized file in any case
-SURE = 0.35  # from here on, the report marks the move as unsure
-WIDE_ONLY = 0.5  # from here on, it may only leave for all the code, which most tasks touch
-TOO_RISKY = 0.75  # it stays, whatever the budget
+SURE = 0.35  # from here on, only what is plainly about certain files leaves, and the report marks it as unsure
+TOO_RISKY = 0.5  # it stays, whatever the budget
 # The risk of what the model has no say in: maintainers' splits have too few skills to fit.
 STATED = 0.1  # the author gave a scope, or steps for a named task
 TOPIC = 0.4  # only the heading or the steps speak for a task, or one subject alone would fill a root file
 LONG_TASK = 400  # tokens, from which a task's heading is enough
 SHORT = 100  # tokens, below which a move gains too little for any doubt
+FEW_GLOBS = 3  # a doubtful part that needs more has no scope of its own
 NEARLY_ALL = 0.9  # of the files: a rule for more would only hide its text
 # How much of the risk is added to every file's chance, so that a doubtful rule gets wider globs.
-WIDENING = 0.6
+WIDENING = 0.27
 # Where the author gave a scope, other files keep this share of their chance.
 BEYOND_STATED = 0.7
 # Added to the log odds of need where the words cannot be read.
@@ -73,10 +73,11 @@ class Assessment:
 
     @cached_property
     def risk(self) -> float:
-        is_a_manual = (
-            not self.part.size.fits(Budget()) and self.has_own_subject and not GENERAL.found_in(self.reading.heading)
-        )
-        return min(chance(self.log_odds), STATED if self.states_scope else TOPIC if is_a_manual else 1)
+        return min(chance(self.log_odds), STATED if self.states_scope else TOPIC if self._is_a_manual else 1)
+
+    @property
+    def _is_a_manual(self) -> bool:
+        return not self.part.size.fits(Budget()) and self.has_own_subject and not GENERAL.found_in(self.reading.heading)
 
     @cached_property
     def stated_places(self) -> list[str]:
@@ -84,13 +85,20 @@ class Assessment:
         reading = self.reading
         sentence = reading.opening.partition(". ")[0]
         is_about_them = STATES_SCOPE.search(sentence) or (len(sentence) < 80 and sentence.count("/`") == 1)
-        mentions = [*reading.in_heading, *(reading.finder.find(sentence) if is_about_them else ())]
+        # An overview says where things live, and a reading list where documents are kept. Neither is for those files.
+        says_where = is_about_them and not GENERAL.found_in(reading.heading)
+        in_opening = reading.finder.find(sentence) if says_where else []
+        mentions = [*reading.in_heading, *(m for m in in_opening if not any(map(self._holds_documents, m.places)))]
         places = (place for mention in mentions if mention.is_path and mention.weight >= 1 for place in mention.places)
         return [
             place
             for place in places
             if lies_in(place, self.survey.tree.base) and (reading.in_heading or place[0] != ".")
         ]
+
+    def _holds_documents(self, place: str) -> bool:
+        types = self.survey.census.types_in(place)
+        return bool(self.reading.shape["documents"]) and all(file_type.role == "text" for file_type in types)
 
     @property
     def states_scope(self) -> bool:
@@ -109,16 +117,14 @@ class Assessment:
     def globs(self) -> tuple[Glob, ...]:
         # A duty arises with any change to the code, whichever file it is then carried out in.
         is_duty = any(map(DUTY.search, (self.reading.heading, self.reading.opening))) and not self.stated_places
-        is_wide = self.risk >= WIDE_ONLY
-        doubt = 0 if self.has_own_subject or is_wide else WIDENING * self.risk**2
-        trust = BEYOND_STATED if self.states_scope or self._names_a_kind else 1
+        doubt = 0 if self.states_scope or self._names_a_kind or self._is_a_manual else WIDENING * self.risk
+        trust = BEYOND_STATED if self.states_scope else 1
         if self.states_scope and self.part.kind == "passage":
             trust = 0  # without a heading, the path that it opens with is all there is to go by
         estimates = []
         for group, (governed, attention) in zip(self.survey.groups, self._governed, strict=True):
-            is_code = group.type.role == "code"
             is_stated = any(lies_in(group.zone, place) for place in self.stated_places)
-            floor = 1 if is_stated or ((is_duty or is_wide) and is_code) else doubt
+            floor = 1 if is_stated or (is_duty and group.type.role == "code") else doubt
             estimates.append(Estimate(floor + (1 - floor) * governed * trust, attention))
         return tuple(covering_globs(self.survey, estimates))
 
@@ -135,13 +141,11 @@ class Assessment:
         return is_named and bool(words) and all(any(word in terms.words for terms in kinds) for word in words)
 
     @property
-    def _is_about_code(self) -> bool:
-        """Commands and habits are needed before any file is open."""
+    def _may_be_needed_first(self) -> bool:
+        """Commands, workflow and overviews are needed before any file is open. A script is the surest sign."""
         shape = self.reading.shape
-        speaks_of_code = shape["identifiers"] + shape["paths"] + self.survey.summary["has_code_blocks"] > 0.6
-        return (
-            speaks_of_code and shape["shell"] < 0.15 and shape["commands"] < 0.4 and self.part.size.tokens > 1.5 * SHORT
-        )
+        is_general = shape["commands"] >= 0.4 or GENERAL.found_in(self.reading.heading)
+        return (self.risk >= CLEAR and shape["shell"] >= 0.15) or (self.risk >= SURE and is_general)
 
     @cached_property
     def _governed(self) -> list[Estimate]:
@@ -151,11 +155,15 @@ class Assessment:
         if self.stated_places or self._names_a_kind:
             return ""
         tree = self.survey.tree
+        if self._may_be_needed_first:
+            return "it may be needed before any file is open"
+        if self.risk >= SURE and len(self.globs) > FEW_GLOBS:
+            return "it points to many parts of the tree"
         if self.part.size.tokens < SHORT and self.risk >= CLEAR and self.part.kind != "passage":
             return "it is short, and any task may need it"
         if all(tree.is_file(glob.place) and tree.depth(glob.place) > 1 for glob in self.globs) and self.risk >= CLEAR:
             return "it names single files, and may apply beyond them"
-        if len(self.globs) > 3 and len(tree.covered(self.globs)) > NEARLY_ALL * len(tree.paths):
+        if len(self.globs) > FEW_GLOBS and len(tree.covered(self.globs)) > NEARLY_ALL * len(tree.paths):
             return "it may apply to nearly every file"
         return ""
 
@@ -178,16 +186,16 @@ class Assessment:
         skill = self.as_skill()
         if skill and not (self.risk < CLEAR and skill.risk > STATED and self.has_own_subject):
             return skill
-        if self.risk >= TOO_RISKY or (self.risk >= WIDE_ONLY and not self._is_about_code):
+        if self.risk >= TOO_RISKY:
             return Verdict(self.part, "root", "any task may need it", self.risk)
         return self.as_rule()
 
     def as_rule(self) -> Verdict:
         # A line that stands alone has too few words to go by.
         if not self.globs or (self.part.kind == "passage" and not self.survey.places("path")):
-            return Verdict(self.part, "root", "nothing ties it to certain files or to one task", WIDE_ONLY)
+            return Verdict(self.part, "root", "nothing ties it to certain files or to one task", TOO_RISKY)
         if doubt := self._why_no_rule():
-            return Verdict(self.part, "root", doubt, WIDE_ONLY)
+            return Verdict(self.part, "root", doubt, TOO_RISKY)
         reason = why_these_files(self.survey, self.globs, self.stated_places)
         return Verdict(self.part, "rule", reason, self.risk, self.globs)
 
@@ -234,7 +242,11 @@ class Judge:
         part = whole.part
         if whole.as_skill():
             return False
-        if whole.risk >= WIDE_ONLY:
+        if whole.risk >= TOO_RISKY:
+            return True
+        # A heading that says nothing does not hold together what would fill a whole root file.
+        is_nameless = all(FILLER.knows(word) or GENERAL.knows(word) for word in whole.reading.heading_words)
+        if is_nameless and not whole.stated_places and part.size.tokens > Budget().tokens:
             return True
         if whole.has_own_subject or max(whole.survey.places("agreed").values(), default=0) > MIXED:
             return False

@@ -17,7 +17,7 @@ from rulekeep.migrate.judge.file_groups import Survey
 from rulekeep.migrate.judge.reading import Reading, word_features
 
 WEIGHTS_FILE = "weights.json"
-VERSION = 1
+VERSION = 2
 BIAS = "bias"
 _HEADING_WORD = 0.35  # beside the words of the text, which together have length 1
 _SHORT_TEXT = 20  # damps the words of a text that has few
@@ -32,7 +32,8 @@ class Estimate(NamedTuple):
 
 @frozen
 class Model:
-    # For each word: its weight for "every task needs it", then for "it governs the files of this role" by role.
+    # For each word: its weight for "every task needs it", then for "it governs the files of this role" by role,
+    # and last its rarity.
     words: Mapping[str, Sequence[float]]
     word_biases: Sequence[float]
     needed: Features
@@ -58,27 +59,25 @@ class Model:
         on_zone = {zone: sum(dot(self.attention, part) for part in features) for zone, features in zones.items()}
         on_type = {kind: dot(self.attention, features) for kind, features in kinds.items()}
         overall, strongest = dot(self.governed, part_features(survey)), max(clues.values())
+        terms = [(clues[zone], of_place[zone] + of_type[kind], files) for zone, kind, files in survey.groups]
+        usual = usual_score(terms)
         return [
             Estimate(
-                chance(
-                    dot(
-                        self.contrast,
-                        contrast_features(clues[zone], strongest, of_place[zone] + of_type[kind], overall),
-                    )
-                ),
+                chance(dot(self.contrast, contrast_features(own, strongest, of_kind, overall, usual))),
                 round(math.exp(on_zone[zone] + on_type[kind] + self.attention["files"] * math.log(files)), 6),
             )
-            for zone, kind, files in survey.groups
+            for (zone, kind, files), (own, of_kind, _) in zip(survey.groups, terms, strict=True)
         ]
 
     def word_scores(self, reading: Reading) -> list[float]:
-        known = [(self.words[word], value) for word, value in known_words(word_features(reading), self.words).items()]
-        return [bias + sum(row[at] * value for row, value in known) for at, bias in enumerate(self.word_biases)]
+        values = scaled_words(word_features(reading), self.words)
+        known = [(self.words[word], value) for word, value in values.items()]
+        return [bias + sum([row[at] * value for row, value in known]) for at, bias in enumerate(self.word_biases)]
 
 
-def known_words(words: Features, vocabulary: Mapping[str, object]) -> dict[str, float]:
-    """Scaled so that a long text says no more than a short one."""
-    known = {word: value for word, value in words.items() if word in vocabulary}
+def scaled_words(words: Features, rows: Mapping[str, Sequence[float]]) -> dict[str, float]:
+    """The known words. A rare one says more than a common one, and a long text no more than a short one."""
+    known = {word: value * rows[word][-1] for word, value in words.items() if word in rows}
     length = math.sqrt(_SHORT_TEXT + sum(value**2 for word, value in known.items() if not word.endswith(":")))
     return {word: value * _HEADING_WORD if word.endswith(":") else value / length for word, value in known.items()}
 
@@ -87,7 +86,13 @@ def part_features(survey: Survey) -> dict[str, float]:
     return {BIAS: 1, **survey.reading.shape, **survey.summary}
 
 
-def contrast_features(clues: float, strongest: float, kind: float, overall: float) -> dict[str, float]:
+def usual_score(groups: Sequence[tuple[float, float, int]]) -> float:
+    """A soft mean of the groups' clue and kind terms, by size. Where many fit well, each one means less."""
+    total = sum([math.sqrt(files) * math.exp(clues + kind) for clues, kind, files in groups])
+    return math.log(total / sum([math.sqrt(files) for _, _, files in groups])) if groups else 0
+
+
+def contrast_features(clues: float, strongest: float, kind: float, overall: float, usual: float) -> dict[str, float]:
     return {
         BIAS: 1,
         "clues": clues,
@@ -95,6 +100,7 @@ def contrast_features(clues: float, strongest: float, kind: float, overall: floa
         "lead": clues / (1 + strongest),
         "kind": kind,
         "overall": overall,
+        "usual": usual,
     }
 
 

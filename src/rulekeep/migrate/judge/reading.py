@@ -12,7 +12,7 @@ from functools import cached_property
 from rulekeep.migrate.mentions import Mention, MentionFinder
 from rulekeep.migrate.parts import Part, plain_title
 from rulekeep.migrate.subjects import LANGUAGES, Language
-from rulekeep.migrate.vocabulary import ENGLISH, GRAMMAR
+from rulekeep.migrate.vocabulary import ENGLISH, GRAMMAR, NOT_ENGLISH
 from rulekeep.migrate.words import name_words, words_of
 from rulekeep.text.markdown import Block
 
@@ -53,9 +53,7 @@ class Reading:
     def is_english(self) -> bool:
         """False only where there is enough prose to tell."""
         prose = [word for block in self._body for word in words_of(self.part.document.prose_of(block))]
-        foreign = sum(
-            len(word) if not word.isascii() else word not in ENGLISH and GRAMMAR.knows(word) for word in prose
-        )
+        foreign = sum(word in NOT_ENGLISH if word.isascii() else len(word) for word in prose)
         english = sum(word in ENGLISH for word in prose)
         return foreign <= 2 + 2 * english and (len(prose) < 150 or 50 * english > len(prose))
 

@@ -8,6 +8,7 @@ from rulekeep.migrate.names import slug
 from rulekeep.migrate.project_tree import Glob, ProjectTree
 from rulekeep.migrate.subjects import LANGUAGES
 from rulekeep.migrate.vocabulary import PLAIN_FOLDERS
+from rulekeep.migrate.words import singular, spaced
 from rulekeep.model.tree import extension, lies_in, name_of
 
 _CLEAR_MATCH = 0.25
@@ -39,15 +40,21 @@ def why_these_files(survey: Survey, globs: Sequence[Glob], stated: Sequence[str]
     return "its words suggest these files"
 
 
-def scope_name(globs: Sequence[Glob], census: Census) -> str:
-    """After the folder, else the role or the language of the files."""
+def scope_subject(globs: Sequence[Glob], census: Census) -> str:
+    """The role of the files, else the folder that holds most of them. "" for a scope such as all the code."""
     first, role = globs[0], _main_role(globs, census)
     if role in _ROLE_NAMES:
         return _ROLE_NAMES[role]
     folders = first.place[len(census.tree.base) :].split("/")
-    telling = [name for name in folders if name and not PLAIN_FOLDERS.knows(name.lower())]
+    telling = [name for name in folders if name and not PLAIN_FOLDERS.knows(singular(name.lower()))]
     if telling and 2 * len(census.tree.covered([first])) > len(census.tree.covered(globs)):
-        return slug(telling[-1].lstrip(".").partition(".")[0] if census.tree.is_file(first.place) else telling[-1])
+        name = telling[-1].lstrip(".").partition(".")[0] if census.tree.is_file(first.place) else telling[-1]
+        return slug(spaced(name))
+    return ""
+
+
+def scope_language(globs: Sequence[Glob], census: Census) -> str:
+    """That of most of the code, or "code"."""
     types = census.types_of(census.tree.covered(globs))
     code = {key.extension: count for key, count in types.items() if key.role == "code"}
     shares = ((language, sum(code.get(suffix, 0) for suffix in language.extensions)) for language in LANGUAGES)

@@ -10,14 +10,14 @@ from rulekeep.migrate.judge.model import Estimate
 from rulekeep.migrate.project_tree import Glob, ProjectTree
 from rulekeep.model.tree import folder_of, lies_in, paths_in
 
-# A missed file costs an instruction and a needless one only tokens, so files are covered from this chance on,
-WORTH_COVERING = 0.14
-# or from this share of the best chance, where the text gives no strong clue.
-NEAR_THE_BEST = 0.25
+# A missed file costs an instruction and a needless one only tokens, so this share of the best chance is enough.
+WORTH_COVERING = 0.2
 # A glob has to add this share of all that there is to gain. A plain folder reads best, and so is the cheapest.
 FOLDER_PRICE = 0.02
 PATTERN_PRICE = 0.03
-MOST_GLOBS = 8
+MOST_GLOBS = 6
+_REDUNDANT = 0.1  # a glob has to have more than this share of its files to itself
+_BROAD_DEPTH = 2  # a deeper folder whose name only happens to be in the text gets no glob
 _MOST_TEST_GLOBS = 4
 _MOST_TEST_FOLDERS = 2  # of one name; more become a pattern
 
@@ -30,7 +30,7 @@ class _Option(NamedTuple):
 
 def covering_globs(survey: Survey, estimates: Sequence[Estimate]) -> list[Glob]:
     """The most valuable first. None if the tree has nothing to cover."""
-    least = min(WORTH_COVERING, NEAR_THE_BEST * max((estimate.governed for estimate in estimates), default=0))
+    least = WORTH_COVERING * max((estimate.governed for estimate in estimates), default=0)
     gains = [estimate.attention * (estimate.governed - least) for estimate in estimates]
     total = sum(gain for gain in gains if gain > 0)
     if not total:
@@ -39,7 +39,16 @@ def covering_globs(survey: Survey, estimates: Sequence[Estimate]) -> list[Glob]:
     options, dearth = list(_options(survey, gains)), 1.0
     while len(globs := [glob for option in _best(options, gains, dearth) for glob in option.globs]) > MOST_GLOBS:
         dearth *= 1.5
-    return without_covered(globs)
+    return without_redundant(without_covered(globs), survey.tree)
+
+
+def without_redundant(globs: list[Glob], tree: ProjectTree) -> list[Glob]:
+    """Without those whose files the others nearly all cover."""
+    for glob in globs[:0:-1]:
+        own, others = tree.covered([glob]), [other for other in globs if other != glob]
+        if len(own - tree.covered(others)) <= _REDUNDANT * len(own):
+            globs = others
+    return globs
 
 
 def without_covered(globs: Sequence[Glob]) -> list[Glob]:
@@ -81,6 +90,8 @@ def _options(survey: Survey, gains: list[float]) -> Iterator[_Option]:
         while zone != tree.base:
             inside[zone := folder_of(zone)].append(at)
     for zone in survey.zones:
+        if tree.depth(zone) > _BROAD_DEPTH and not survey.is_pointed_to(zone):
+            continue
         wanted = [groups[at] for at in inside[zone] if gains[at] > 0]
         if wanted and zone:
             yield _Option((Glob(zone),), frozenset(inside[zone]), FOLDER_PRICE if zone in tree.sizes else PATTERN_PRICE)

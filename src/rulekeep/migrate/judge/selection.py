@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from math import ceil
 from typing import NamedTuple
 
 from rulekeep.loading.imports import imported_paths, with_imports
 from rulekeep.migrate.decisions import Decision
 from rulekeep.migrate.judge.grouping import assign_files, file_keys
-from rulekeep.migrate.judge.judgement import CLEAR, SURE, WIDE_ONLY, Judge, Verdict
+from rulekeep.migrate.judge.judgement import CLEAR, SURE, Judge, Verdict
 from rulekeep.migrate.workspace import Workspace, loaded_size
 from rulekeep.migrate.write.carry_out import carry_out, moved_blocks
 from rulekeep.migrate.write.earlier_moves import earlier_moves
@@ -17,10 +18,9 @@ from rulekeep.model.tree import folder_of
 
 # In tokens. A new file costs a line in the index, and a skill its description as well.
 SMALLEST_FILE = {"rule": 90, "skill": 120}
-# The share of the budget that is left free, so that the next added line does not put the file over again.
-HEADROOM = 0.03
-# The riskiest moves are made only in a file that is this many times its budget.
-FAR_OVER = 1.25
+# What is left free, so that the next added line does not put the file over again. At most this share of a budget.
+HEADROOM = Size(3, 60)
+HEADROOM_SHARE = 0.03
 # Up to this risk, a part stays only for want of evidence, and a better judge might well move it.
 OPEN_QUESTION = 0.85
 _INDEX = Size(5, 25)  # its frame
@@ -81,11 +81,13 @@ def _worth_a_file(candidates: list[Candidate], workspace: Workspace) -> list[Can
 def _choose(
     candidates: list[Candidate], settled: list[Decision], workspace: Workspace, budget: Budget
 ) -> list[Decision]:
-    roomy = Budget(int(budget.lines * (1 - HEADROOM)), int(budget.tokens * (1 - HEADROOM)))
+    roomy = Budget(
+        budget.lines - min(HEADROOM.lines, ceil(HEADROOM_SHARE * budget.lines)),
+        budget.tokens - min(HEADROOM.tokens, ceil(HEADROOM_SHARE * budget.tokens)),
+    )
     # Always-on rules count, but they are no reason for an unsure move: the files that can be cut may be small.
     others = workspace.size_of_rules
     lenient = Budget(roomy.lines + others.lines, roomy.tokens + others.tokens)
-    far_over = Budget(int(FAR_OVER * budget.lines) + others.lines, int(FAR_OVER * budget.tokens) + others.tokens)
     waiting = sorted(candidates, key=lambda candidate: (-candidate.verdict.risk, candidate.saving.tokens))
     chosen: list[Candidate] = []
     size = Size(workspace.size.lines + _INDEX.lines, workspace.size.tokens + _INDEX.tokens)
@@ -94,7 +96,7 @@ def _choose(
         if not waiting:
             return False
         risk = waiting[-1].verdict.risk
-        return risk < CLEAR or not size.fits(roomy if risk < SURE else lenient if risk < WIDE_ONLY else far_over)
+        return risk < CLEAR or not size.fits(roomy if risk < SURE else lenient)
 
     while True:
         while is_due():
@@ -119,7 +121,5 @@ def _size_after(decisions: Sequence[Decision], workspace: Workspace) -> Size:
 def _staying(verdict: Verdict, had_a_file: bool) -> Decision:
     if verdict.place == "root":
         return Decision(verdict.part, "root", verdict.reason, is_unsure=verdict.risk < OPEN_QUESTION)
-    if verdict.risk >= WIDE_ONLY:
-        return Decision(verdict.part, "root", "any task may need it", is_unsure=True)
     is_short = not had_a_file or verdict.part.size.tokens < SMALLEST_FILE[verdict.place]
     return Decision(verdict.part, "root", "it is too short to be worth a file" if is_short else "there is room for it")

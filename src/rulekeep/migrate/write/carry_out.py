@@ -53,10 +53,12 @@ def _moved_blocks(part: Part, globs: Sequence[str], workspace: Workspace) -> Mov
     document = part.document
     movable = [leaf for leaf in part.leaves if leaf not in document.wrapping_tags]
     if globs:
-        hard = beyond_scope(document, movable, _covering(globs), workspace.finder)
+        staying = set(beyond_scope(document, movable, _covering(globs), workspace.finder))
     else:
-        hard = [leaf for leaf in movable if is_hard(document, leaf) or _imports_hard_rule(document, leaf, workspace)]
-    staying = set(hard)
+        staying = {leaf for leaf in movable if is_hard(document, leaf) or _imports_hard_rule(document, leaf, workspace)}
+    # An import of the source is how a client gets its instructions at all.
+    staying.update(leaf for leaf in movable if workspace.main in _imported(document, leaf, workspace))
+    hard = [leaf for leaf in movable if leaf in staying]
     if all(leaf in staying or leaf.kind in ("ruler", "heading") for leaf in movable):
         return MovedBlocks([], [], hard)
     # A procedure that lacks a step is wrong, so a step with a hard rule is in both files.
@@ -170,12 +172,13 @@ def _covering(globs: Sequence[str]) -> Callable[[str], bool]:
     return covers
 
 
-def _imports_hard_rule(document: Document, leaf: Block, workspace: Workspace) -> bool:
+def _imported(document: Document, leaf: Block, workspace: Workspace) -> dict[str, str]:
     text, snapshot = document.text_of(leaf), workspace.snapshot
-    paths = imported_paths(snapshot, text, document.path.rpartition("/")[0]) if "@" in text else []
-    imported = (Document(path, each) for path, each in with_imports(snapshot, paths).items())
-    # An import of the source is how a client gets its instructions at all.
-    return any(
-        document.path == workspace.main or any(is_hard(document, block) for block in document.leaves)
-        for document in imported
-    )
+    if "@" not in text:
+        return {}
+    return with_imports(snapshot, imported_paths(snapshot, text, document.path.rpartition("/")[0]))
+
+
+def _imports_hard_rule(document: Document, leaf: Block, workspace: Workspace) -> bool:
+    imported = (Document(path, text) for path, text in _imported(document, leaf, workspace).items())
+    return any(is_hard(other, block) for other in imported for block in other.leaves)
