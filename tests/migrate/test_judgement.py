@@ -99,7 +99,15 @@ def test_a_task_that_someone_would_name_becomes_a_skill(shop, heading, text, nam
     assert f"{trigger})" in shop.read("AGENTS.md")
 
 
-@pytest.mark.parametrize(("heading", "text"), [("Glossary", "Words we use."), ("Design principles", STEPS)])
+@pytest.mark.parametrize(
+    ("heading", "text"),
+    [
+        ("Glossary", "Words we use."),
+        ("Design principles", STEPS),
+        ("Planning and review", STEPS),
+        ("Planning order", STEPS),
+    ],
+)
 def test_what_no_task_calls_up_is_no_skill(shop, heading, text):
     migrated(shop, heading, text)
     assert not shop.exists(".claude/skills")
@@ -169,6 +177,13 @@ def test_large_sections_that_share_only_a_language_get_a_file_each(shop):
     moves = report(shop)["moves"]
     assert moves[0]["paths"] == moves[1]["paths"]
     assert [move["destination"] for move in moves] == [f".claude/rules/python-{x}.md" for x in ("typing", "logging")]
+
+
+def test_a_section_on_one_languages_tests_leaves_out_those_of_another(shop):
+    files = [f"src/{name}{n}{mark}" for n in range(6) for name, mark in (("web/a", ".test.ts"), ("go/b", "_test.go"))]
+    move = migrated(shop, "Testing", "Each `.test.ts` file renders one page.", *files)
+    covers = claude_matcher(move["paths"])
+    assert covers("src/web/a1.test.ts") and not covers("src/go/b1_test.go")
 
 
 def test_a_glob_that_adds_hardly_a_file_is_left_out():

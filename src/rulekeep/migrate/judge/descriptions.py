@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
+from rulekeep.migrate.judge.tasks import is_an_action
 from rulekeep.migrate.names import subject_of
 from rulekeep.migrate.parts import Part, plain_title
 from rulekeep.migrate.subjects import Task
@@ -17,7 +18,6 @@ _BOLD = re.compile(r"(?m)^[\s\d.*+-]{0,8}?\*\*([^*\n]{3,48}+)\*\*")
 _COMMAND = re.compile(r"[a-z][\w-]*+ [a-z][\w:-]*+(?: |$)")
 _STEP = re.compile(r"(?i)^step \d++\W++")
 _PARTS_OF_A_PAGE = Terms("purpose usage benefit example recommended overview summary why good bad correct wrong")
-_GERUND = re.compile(r"(?i)[a-z]{2,}ing ")
 # Clients run, substitute, import or reject these, and "---" would end the header.
 _UNSAFE = re.compile(r"[`$<>@\x00-\x1f\x7f-\x9f]|-{3,}")
 
@@ -69,11 +69,11 @@ def common_title(parts: Sequence[Part]) -> str:
 
 def _trigger(parts: Sequence[Part], task: Task | None) -> str:
     title = _lowered(subject_of(parts[0].title)).removeprefix("when ")[:_TRIGGER_LENGTH]
-    if task and not (len(parts) == 1 and _GERUND.match(title)):
+    if task and not (len(parts) == 1 and is_an_action(title)):
         return task.trigger
     if title.startswith("how "):
         return f"when you need to know {title}"
-    return f"when {title}" if _GERUND.match(title) else f"when a task involves {title}"
+    return f"when {title}" if is_an_action(title) else f"when a task involves {title}"
 
 
 def _terms(part: Part) -> list[str]:

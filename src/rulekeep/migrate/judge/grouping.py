@@ -11,14 +11,14 @@ from rulekeep.migrate.judge.scopes import MOST_GLOBS, without_covered
 from rulekeep.migrate.names import slug, unused
 from rulekeep.migrate.parts import Part
 from rulekeep.migrate.project_tree import Glob
-from rulekeep.migrate.vocabulary import FILLER
+from rulekeep.migrate.vocabulary import FILLER, GENERAL
 from rulekeep.migrate.words import words_of
 from rulekeep.migrate.workspace import Workspace
 from rulekeep.text.globs import claude_matcher
 
 # Two scopes that share this much of their files are one.
 SAME_SCOPE = 0.85
-# A smaller rule joins one that covers its files, as does any rule past the first dozen.
+# A smaller rule joins one on its subject that covers its files. Past the first dozen, one of thrice the size does.
 OWN_RULE_TOKENS = 120
 MANY_RULES = 12
 
@@ -32,9 +32,9 @@ class _Group:
 
     @property
     def section(self) -> tuple[str, ...]:
-        """The title of the outermost section that its largest part lies in, unless that part is a whole one."""
+        """The titles down to the section that its largest part was cut from, if it was."""
         part = self.verdicts[0].part
-        return (*part.trail, part.title)[:1] if part.trail or part.is_introduction else ()
+        return (*part.trail, part.title) if part.is_introduction else part.trail
 
     @property
     def tokens(self) -> int:
@@ -95,7 +95,7 @@ def _host_for(guest: _Group, rules: list[_Group], is_crowded: bool) -> _Group | 
 
     def can_take(host: _Group) -> bool:
         # Sections that have only "all the code" in common would make a file that no name fits.
-        if not (host.subject or is_kin(host) or is_crowded):
+        if not (host.subject or is_kin(host)):
             return False
         if guest.files <= host.files and guest.tokens < OWN_RULE_TOKENS * (1 + 2 * is_crowded):
             return True
@@ -108,17 +108,17 @@ def _as_rule(group: _Group, workspace: Workspace, taken: set[str]) -> tuple[str,
     tree = workspace.tree
     globs = tuple(map(tree.written, group.globs))
     largest = max(group.parts, key=lambda part: part.size.tokens)
-    speakers = [largest] if 3 * largest.size.tokens > 2 * group.tokens else group.parts
-    title = slug(common_title(speakers).replace(":", "")) if largest.heading else ""
-    if len(speakers) == 1 and largest.kind == "label" and largest.trail:
-        title = slug(largest.trail[-1])  # a bold label is seldom a name for anything
-    by_heading = "" if all(map(FILLER.knows, words_of(title))) else title
+    is_one_section = 3 * largest.size.tokens > 2 * group.tokens
+    title = slug(common_title([largest] if is_one_section else group.parts).replace(":", "")) if largest.heading else ""
     by_language = scope_language(group.globs, workspace.census)
-    if len(speakers) > 1:
-        names = [group.subject, title, by_language]
+    if is_one_section:
+        # A bold label seldom says what it is about, and the heading above it does.
+        is_a_label = largest.kind == "label" and largest.trail and not GENERAL.found_in(largest.trail[-1])
+        titles = [slug(largest.trail[-1]), title] if is_a_label else [title]
+        telling = [name for name in titles if not all(map(FILLER.knows, words_of(name)))]
+        names = [*filter(str.isascii, telling), group.subject, *telling, by_language, title]
     else:
-        names = [by_heading, group.subject] if by_heading.isascii() else [group.subject, by_heading]
-        names += [by_language, title]
+        names = [group.subject, title, by_language]
     names = [workspace.prefixed(name) for name in (*names, slug(largest.heading)) if name]
     name = _earlier_rule(names, globs, group, workspace) or unused(
         names[0], lambda name: f"rule {name}" in taken or workspace.is_rule_name_taken(name), *names
@@ -134,9 +134,8 @@ def _as_rule(group: _Group, workspace: Workspace, taken: set[str]) -> tuple[str,
 def _earlier_rule(names: list[str], globs: tuple[str, ...], group: _Group, workspace: Workspace) -> str:
     """A rule from an earlier run on the same subject: one with these globs, or of this name and near."""
     rules = workspace.own_rules
-    may_join = group.subject or len(rules) >= MANY_RULES
-    same = (name for name, rule in rules.items() if may_join and set(globs) == set(rule.globs))
-    near = (name for name in names if name in rules and any(map(claude_matcher(rules[name].globs), group.files)))
+    same = (name for name, rule in rules.items() if group.subject and set(globs) == set(rule.globs))
+    near = (name for name in names[:2] if name in rules and any(map(claude_matcher(rules[name].globs), group.files)))
     return next(same, "") or next(near, "")
 
 

@@ -157,6 +157,8 @@ class Assessment:
         tree = self.survey.tree
         if self._may_be_needed_first:
             return "it may be needed before any file is open"
+        if self.risk >= CLEAR and self.part.kind == "label" and self.outer and self.outer.risk >= SURE:
+            return "it continues the text around it"
         if self.risk >= SURE and len(self.globs) > FEW_GLOBS:
             return "it points to many parts of the tree"
         if self.part.size.tokens < SHORT and self.risk >= CLEAR and self.part.kind != "passage":
@@ -235,14 +237,17 @@ class Judge:
         if introduction.leaves and all(piece.place != "root" for piece in pieces):
             yield self.assess(introduction, whole).verdict()
         else:
-            yield Verdict(introduction, "root", "it introduces sections that stay")
+            is_needed = whole.risk >= TOO_RISKY and introduction.leaves
+            yield Verdict(
+                introduction, "root", "any task may need it" if is_needed else "it introduces sections that stay"
+            )
         yield from pieces
 
     def _is_mixed(self, whole: Assessment) -> bool:
         part = whole.part
         if whole.as_skill():
             return False
-        if whole.risk >= TOO_RISKY:
+        if whole.risk >= TOO_RISKY or whole.verdict().place == "root":
             return True
         # A heading that says nothing does not hold together what would fill a whole root file.
         is_nameless = all(FILLER.knows(word) or GENERAL.knows(word) for word in whole.reading.heading_words)

@@ -12,6 +12,7 @@ from rulekeep.migrate.words import singular, spaced
 from rulekeep.model.tree import extension, lies_in, name_of
 
 _CLEAR_MATCH = 0.25
+_NEARLY_ALL = 0.8
 _ROLE_SUBJECTS = {"test": "tests", "text": "documents", "ci": "CI", "markup": "markup and styles"}
 _ROLE_NAMES = {"test": "testing", "text": "documentation", "ci": "ci"}
 
@@ -41,13 +42,13 @@ def why_these_files(survey: Survey, globs: Sequence[Glob], stated: Sequence[str]
 
 
 def scope_subject(globs: Sequence[Glob], census: Census) -> str:
-    """The role of the files, else the folder that holds most of them. "" for a scope such as all the code."""
+    """The role of the files, else the folder that holds nearly all of them. "" for a scope such as all the code."""
     first, role = globs[0], _main_role(globs, census)
     if role in _ROLE_NAMES:
         return _ROLE_NAMES[role]
     folders = first.place[len(census.tree.base) :].split("/")
     telling = [name for name in folders if name and not PLAIN_FOLDERS.knows(singular(name.lower()))]
-    if telling and 2 * len(census.tree.covered([first])) > len(census.tree.covered(globs)):
+    if telling and len(census.tree.covered([first])) > _NEARLY_ALL * len(census.tree.covered(globs)):
         name = telling[-1].lstrip(".").partition(".")[0] if census.tree.is_file(first.place) else telling[-1]
         return slug(spaced(name))
     return ""

@@ -8,7 +8,8 @@ from rulekeep.migrate.file_types import TEST_FOLDER, Census
 from rulekeep.migrate.judge.file_groups import Survey
 from rulekeep.migrate.judge.model import Estimate
 from rulekeep.migrate.project_tree import Glob, ProjectTree
-from rulekeep.model.tree import folder_of, lies_in, paths_in
+from rulekeep.migrate.subjects import LANGUAGES
+from rulekeep.model.tree import extension, folder_of, lies_in, paths_in
 
 # A missed file costs an instruction and a needless one only tokens, so this share of the best chance is enough.
 WORTH_COVERING = 0.2
@@ -102,13 +103,21 @@ def _options(survey: Survey, gains: list[float]) -> Iterator[_Option]:
             yield _Option((Glob(zone, f"*.{suffix}"),), members, PATTERN_PRICE)
         tests = frozenset(at for at in inside[zone] if groups[at].type.role == "test")
         is_for_tests = "test" in survey.roles_in_heading and sum(gains[at] for at in tests) > PATTERN_PRICE
-        if is_for_tests and len(tests) < len(inside[zone]) and (globs := _test_globs(zone, survey.census)):
+        if is_for_tests and len(tests) < len(inside[zone]) and (globs := _test_globs(zone, survey)):
             yield _Option(tuple(globs), tests, FOLDER_PRICE * len(globs) + PATTERN_PRICE - FOLDER_PRICE)
 
 
-def _test_globs(zone: str, census: Census) -> list[Glob]:
-    tree = census.tree
-    return tree.remembered(("tests", zone), lambda: _fewest(_test_conventions(zone, census), tree))
+def _test_globs(zone: str, survey: Survey) -> list[Glob]:
+    """Where the text shows the tests of one language, those of others that are marked by name are left out."""
+    census, tree = survey.census, survey.tree
+    globs = tree.remembered(("tests", zone), lambda: _fewest(_test_conventions(zone, census), tree))
+    suffixes = {glob: extension("x" + glob.names) for glob in globs}
+    words = survey.reading.words
+    spoken = (language for language in LANGUAGES if any(map(words.get, (*language.extensions, *language.terms.words))))
+    shown = {suffix for language in spoken for suffix in language.extensions}
+    if shown.isdisjoint(suffixes.values()):
+        return globs
+    return [glob for glob in globs if not suffixes[glob] or suffixes[glob] in shown]
 
 
 def _test_conventions(zone: str, census: Census) -> list[Glob]:

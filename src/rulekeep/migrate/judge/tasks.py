@@ -9,7 +9,15 @@ from rulekeep.migrate.subjects import TASKS, Task
 from rulekeep.migrate.vocabulary import EVERYDAY, FILLER, GRAMMAR, HOW_TO
 from rulekeep.migrate.words import words_of
 
-_GERUND = re.compile(r"(?i)[a-z]{2,}ing ")
+_GERUND = re.compile(r"(?i)[a-z]{2,}ing (?!and |or |&)")
+_PLURAL = re.compile(r"(?i)[^s]s$")
+
+
+def is_an_action(title: str) -> bool:
+    """As "Adding a route" and "Rotating secrets" are. "Planning process" and "Caching notes" are topics."""
+    words = words_of(title)
+    has_article = any(GRAMMAR.knows(word) or word == "new" for word in words)
+    return bool(_GERUND.match(title) and (has_article or (_PLURAL.search(title) and not FILLER.knows(words[-1]))))
 
 
 def task_named(reading: Reading) -> Task | None:
@@ -32,7 +40,7 @@ def is_named_procedure(reading: Reading) -> bool:
     heading = reading.heading
     if not reading.steps or EVERYDAY.found_in(heading):
         return False
-    return bool(_GERUND.match(heading)) or HOW_TO.found_in(heading)
+    return is_an_action(subject_of(heading)) or HOW_TO.found_in(heading)
 
 
 def is_foreign_procedure(reading: Reading, model: Model) -> bool:
