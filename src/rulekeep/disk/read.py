@@ -60,18 +60,19 @@ def read_repo(
     `named` are clients whose files are read although the settings do not name them. `also` names the optional
     kinds to read, in place of those in the settings.
     """
-    checkout, tree, symlinks_work, exclude_files = list_checkout(root, drop_deleted=exact_tree)
-    reader = Reader(root, checkout.tracked_links)
+    tracked_links, symlinks_work, exclude_files, wait_for_git = list_checkout(root, drop_deleted=exact_tree)
+    reader = Reader(root, tracked_links)
     for path in (SETTINGS_FILE, *GENERATOR_FOLDERS):
         reader.read(path)
-    suffixes = tuple("/" + name for name in NESTED_NAMES)
-    nested_folders = {posixpath.dirname(path) for path in tree if path.endswith(suffixes)}
-    nested = [f"{folder}/{name}" for folder in nested_folders for name in (*NESTED_NAMES, *CLAUDE.root_files)]
     settings = parse_settings(reader.text(SETTINGS_FILE))
     clients = replace(settings, clients=(*settings.clients, *named)).taking_part
-    reader.read_imports([*ROOT_FILES, *_other_spellings(reader), *nested, *_read_start_up(reader, clients)])
+    reader.read_imports([*ROOT_FILES, *_other_spellings(reader), *_read_start_up(reader, clients)])
     copies = not symlinks_work or settings.link == "copy" or copy_skills
     read_skill_folders(reader, (CLAUDE_SKILLS, AGENTS_SKILLS), whole=copies)
+    checkout, tree = wait_for_git()
+    suffixes = tuple("/" + name for name in NESTED_NAMES)
+    nested_folders = {posixpath.dirname(path) for path in tree if path.endswith(suffixes)}
+    reader.read_imports(f"{folder}/{name}" for folder in nested_folders for name in (*NESTED_NAMES, *CLAUDE.root_files))
     for package in packages_among(tree):
         _read_package(reader, package, copy_skills=copies)
     read_optional_kinds(reader, settings.also if also is None else also)

@@ -6,6 +6,7 @@ say, since formatters change bullets, escapes and line breaks.
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -40,6 +41,7 @@ class _Parts(NamedTuple):
     below: list[str]
 
 
+@lru_cache(maxsize=16)  # every step of a plan asks, of the same few texts
 def without_index(text: str) -> str:
     """The text with the index cut out. Lines that someone typed inside it stay, where the index stood."""
     above, block, _, typed, below = _parts(text)

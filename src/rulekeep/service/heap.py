@@ -4,6 +4,7 @@ import ctypes
 import sys
 from typing import Any
 
+from rulekeep.model.index import without_index
 from rulekeep.text.links import find_imports, find_word_imports
 from rulekeep.text.markdown import parsed_blocks
 
@@ -19,7 +20,7 @@ def share_one_heap() -> None:
 
 
 def give_memory_back() -> None:
-    for keyed_by_whole_texts in (find_imports, find_word_imports, parsed_blocks):
+    for keyed_by_whole_texts in (find_imports, find_word_imports, parsed_blocks, without_index):
         keyed_by_whole_texts.cache_clear()
     if malloc_trim := _glibc("malloc_trim"):
         malloc_trim(0)

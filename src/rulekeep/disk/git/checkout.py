@@ -2,8 +2,9 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from typing import NamedTuple
 
 from rulekeep.clients.known import AGENTS_SKILLS, ROOT_FILES, RULE_FOLDERS
@@ -22,16 +23,17 @@ _NEVER_WALKED = {".git", ".hg", ".venv", "venv", "node_modules", "__pycache__", 
 
 
 class Listing(NamedTuple):
-    checkout: Checkout
-    tree: list[str]
+    tracked_links: frozenset[str]
     symlinks_work: bool
     exclude_files: tuple[str, ...]
+    # Gives the checkout and its tree. Git walks every folder for that, and files can be read in the meantime.
+    wait: Callable[[], tuple[Checkout, list[str]]]
 
 
 def list_checkout(root: str, *, drop_deleted: bool = False) -> Listing:
     """`drop_deleted` costs a stat of every tracked file, so only commands that judge the tree ask for it."""
     if not os.path.lexists(os.path.join(root, ".git")):
-        return Listing(Checkout(), _walk(root), os.name != "nt", ())
+        return Listing(frozenset(), os.name != "nt", (), lambda: (Checkout(), _walk(root)))
     # A save waits for these four, so they run side by side.
     others = git_output_later(root, "ls-files", "-zto", "--exclude-standard", *(["--deleted"] if drop_deleted else []))
     listed = git_output_later(root, "ls-files", "-zt", "--stage")
@@ -46,9 +48,6 @@ def list_checkout(root: str, *, drop_deleted: bool = False) -> Listing:
     exclude_files = (global_excludes, os.path.join(common_dir, "info", "exclude"))
     staged = "\0" + os.fsdecode(listed())
     tracked = re.findall(r"\t([^\0]*)", staged)
-    tagged = [line for line in os.fsdecode(others()).split("\0") if TEMPORARY_PREFIX not in line]
-    untracked = [line[2:] for line in tagged if line.startswith("?")]
-    nested_repos = {path.rstrip("/") for path in untracked if path.endswith("/")}
     checkout = Checkout(
         git_dir,
         common_dir,
@@ -57,18 +56,26 @@ def list_checkout(root: str, *, drop_deleted: bool = False) -> Listing:
         size,
         frozenset(tracked),
         frozenset(re.findall(r"\x00. 120000 [^\t]*\t([^\0]*)", staged)),
-        frozenset(re.findall(r"\x00. 160000 [^\t]*\t([^\0]*)", staged)) | nested_repos,
+        frozenset(re.findall(r"\x00. 160000 [^\t]*\t([^\0]*)", staged)),
         tuple(line for path in exclude_files for line in split_lines(read_text(path))),
         _birth(git_dir),
         _out_of_sight(root, staged),
         frozenset(re.findall(r" [123]\t([^\0]*)", staged) if "\0M " in staged else ()),
     )
+    return Listing(checkout.tracked_links, symlinks, exclude_files, lambda: _with_others(checkout, tracked, others()))
+
+
+def _with_others(checkout: Checkout, tracked: list[str], others: bytes) -> tuple[Checkout, list[str]]:
+    """The checkout with the repos that lie in it untracked, and its tree."""
+    tagged = [line for line in os.fsdecode(others).split("\0") if TEMPORARY_PREFIX not in line]
+    untracked = [line[2:] for line in tagged if line.startswith("?")]
+    nested_repos = {path.rstrip("/") for path in untracked if path.endswith("/")}
+    checkout = replace(checkout, submodules=checkout.submodules | nested_repos)
     if len(tracked) != len(checkout.tracked):  # an unfinished merge lists a path once for each side
         tracked = list(checkout.tracked)
     if absent := checkout.submodules | {line[2:] for line in tagged if line.startswith("R")}:
         tracked = [path for path in tracked if path not in absent]
-    tree = sorted(tracked + [path for path in untracked if not path.endswith("/")])
-    return Listing(checkout, tree, symlinks, exclude_files)
+    return checkout, sorted(tracked + [path for path in untracked if not path.endswith("/")])
 
 
 def staged_with_markers(root: str, texts: Mapping[str, bytes]) -> frozenset[str]:
