@@ -237,3 +237,26 @@ def test_a_line_that_spread_after_the_undone_sync_can_be_reworded(mill, path, tw
     mill.edit(path, "stove", "lamp")
     mill.run("sync")
     assert all("lamp" in mill.read(side) and "stove" not in mill.read(side) for side in (path, twin))
+
+
+@each_side
+@pytest.mark.parametrize("command", [("restore", "."), ("stash",), ("reset", "--hard")], ids=" ".join)
+def test_discarding_the_sync_of_a_committed_deletion_puts_nothing_back(mill, path, twin, command):
+    mill.edit(path, LINE, "")
+    mill.commit()
+    mill.run("sync")
+    synced = mill.files()
+    mill.git(*command)
+    serve_repo(mill.root, 0)
+    mill.run("sync")
+    assert mill.files() == synced
+
+
+@pytest.mark.parametrize("path", RULE)
+def test_discarding_the_sync_of_a_deleted_rule_does_not_bring_it_back(mill, path):
+    mill.git("rm", "-q", path)
+    mill.commit()
+    mill.run("sync")
+    mill.git("restore", ".")
+    mill.run("sync")
+    assert not any(map(mill.exists, RULE))

@@ -333,6 +333,7 @@ class Checkout(Place):
     def arrive(self, ledger):
         """Git has replaced the whole tree with one of which this is known."""
         self.ledger = ledger.copy()
+        self.ledger.doubt(set().union(*self.restored.values()) - ledger.alive)  # these may count as put back
         self.saves.clear()
         self.unsettle()
 

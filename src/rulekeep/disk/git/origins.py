@@ -7,9 +7,11 @@ import re
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
+from rulekeep.clients.known import RULE_FOLDERS
 from rulekeep.disk.git.moves import Move, has_reftable, moves_since, reflog_path
 from rulekeep.disk.git.run import git_output, read_objects, run_git
 from rulekeep.model.entries import Entry, File, Link, as_stored, digest
+from rulekeep.model.instruction_paths import is_instruction_path
 from rulekeep.model.memory import Sighting
 from rulekeep.model.snapshot import Checkout
 from rulekeep.model.tree import lies_in
@@ -24,7 +26,7 @@ class Origins(NamedTuple):
     edited: frozenset[str] = frozenset()
     from_git: frozenset[str] = frozenset()
     in_doubt: frozenset[str] = frozenset()  # untracked and gone: deleted by a person, or by `git clean`
-    checked_out: frozenset[str] = frozenset()  # those from git that came with a step of HEAD
+    checked_out: frozenset[str] = frozenset()  # those from git that came with a step of HEAD, or a reset to it
 
 
 class _Indexed(NamedTuple):
@@ -81,6 +83,8 @@ def label_changes(root: str, checkout: Checkout, entries: Mapping[str, Entry], l
         # What went while git wrote other files went with them.
         removed = gone if restored else {path for path in gone & index.keys() if index[path].is_sparse}
         restored |= removed | cleaned
+    if restored and _is_as_committed(root, checkout, entries):
+        checked_out |= restored  # nothing was put back: all that was uncommitted is discarded, as in a fresh clone
     from_git = checked_out | restored | _restored_before_a_save(root, saved, index, last)
     return Origins(*map(frozenset, (edited | (set(unsure) - restored), from_git, in_doubt, checked_out)))
 
@@ -117,6 +121,22 @@ def _index(root: str, paths: Collection[str]) -> dict[str, _Indexed]:
         path: _Indexed(blob, int(seconds) * 10**9 + int(nanoseconds), tag == "S")
         for tag, blob, path, seconds, nanoseconds in _INDEX_ENTRY.findall(os.fsdecode(listing))
     }
+
+
+def _is_as_committed(root: str, checkout: Checkout, entries: Mapping[str, Entry]) -> bool:
+    """Whether HEAD's files in the folders that were read are all there, and those that were read are unchanged."""
+    folders = {posixpath.dirname(path) or path for path, entry in entries.items() if isinstance(entry, File | Link)}
+    places = sorted({*folders, *RULE_FOLDERS})
+    if len(places) > _NAMED_PATHS:
+        places = []
+    listing = os.fsdecode(git_output(root, "--literal-pathspecs", "ls-tree", "-rz", "HEAD", "--", *places))
+    for blob, path in re.findall(r"blob (\w+)\t([^\0]*)", listing):
+        if (content := _content(entries.get(path))) is not None:
+            if blob not in (_blob_id(form, checkout.head) for form in (content, content.replace(b"\r\n", b"\n"))):
+                return False
+        elif is_instruction_path(path) and not os.path.lexists(os.path.join(root, path)):
+            return False
+    return True
 
 
 def _resets_away(move: Move, blob: bytes | None) -> bool:
