@@ -147,6 +147,13 @@ def test_a_stubs_import_is_not_offered_for_moving(oversized, agent):
     assert "＠AGENTS.md" not in agent.prompts[0] and "That is all 4 sections" in agent.prompts[0]
 
 
+def test_the_import_of_the_shared_text_stays_when_its_section_moves(oversized, agent):
+    oversized.write("CLAUDE.md", "## Claude Code\n\n@AGENTS.md\n\nPlan a handler before you write it.\n")
+    oversized.run("migrate", *agent.answering(answer(RULE | {"sections": [3, 5]})))
+    rule = oversized.read(".claude/rules/backend.md")
+    assert "Plan a handler" in rule and "AGENTS.md\n" not in rule and "@AGENTS.md" in oversized.read("CLAUDE.md")
+
+
 def test_all_of_an_imported_file_may_move(shop, agent):
     shop.write(".claude/handlers.md", f"## Handlers\n\n{filler('Handler', 220)}")
     shop.append("AGENTS.md", "\n@.claude/handlers.md\n")
