@@ -33,7 +33,7 @@ def slug(title: str) -> str:
         text = text.replace(symbol, f" {spelling} ")
     text = re.sub(r"\bdo not\b", "dont", re.sub("['’]", "", text))
     terms = [term.removesuffix("-specific") for term in _TERM.findall(text)]
-    chosen = [term for term in terms if _tells(term)] or terms
+    chosen = [term for term in dict.fromkeys(terms) if _tells(term)] or terms
     chosen = [term for term in chosen if term.isascii()] or chosen
     name = "-".join(chosen[0].split("-")[:_MOST_WORDS]) if chosen else ""
     for term in chosen[1:]:

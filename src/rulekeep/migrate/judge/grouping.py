@@ -91,7 +91,7 @@ def _host_for(guest: _Group, rules: list[_Group], is_crowded: bool) -> _Group | 
         return shared / (len(host.files) + len(guest.files) - shared)
 
     def is_kin(host: _Group) -> bool:
-        return bool(guest.section) and guest.section == host.section
+        return (bool(guest.section) and guest.section == host.section) or guest.parts[0].title == host.parts[0].title
 
     def can_take(host: _Group) -> bool:
         # Sections that have only "all the code" in common would make a file that no name fits.
