@@ -4,6 +4,7 @@ import contextlib
 import io
 import json
 import os
+import shutil
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -16,6 +17,14 @@ RULEKEEP = [sys.executable, "-m", "rulekeep"]
 
 def filler(topic, count):
     return "".join(f"- {topic} note {number} gives one further detail on this.\n" for number in range(1, count + 1))
+
+
+def remove_tree(folder):
+    """For a folder with git's objects in it. They are read-only, and Windows deletes no such file."""
+    for path in Path(folder).rglob("*"):
+        if path.is_file() and not path.is_symlink():
+            path.chmod(0o600)
+    shutil.rmtree(folder)
 
 
 @dataclass

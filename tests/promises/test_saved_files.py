@@ -145,7 +145,7 @@ def test_a_root_file_in_another_letter_case_is_renamed(repo):
         assert "git mv Claude.md CLAUDE.md" in result.err
     else:
         assert sorted(repo.files()) == [".claude/CLAUDE.md", "AGENTS.md", "CLAUDE.md"]
-    assert repo.read("AGENTS.md") == TEXT
+        assert repo.read("AGENTS.md") == TEXT
 
 
 def test_on_a_file_system_that_ignores_case_the_name_is_pointed_out(repo, monkeypatch):

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from harness import filler
+from harness import filler, remove_tree
 from service.running import SHOP, set_user_settings, status_of, watched
 
 from rulekeep.errors import InputError
@@ -84,7 +84,7 @@ def test_a_mistyped_folder_changes_nothing(repo):
 
 def test_the_command_that_status_names_removes_a_vanished_repo(repo, make_repo):
     gone = watched(make_repo("it's gone"))
-    shutil.rmtree(gone.root)
+    remove_tree(gone.root)
     (status,) = repo.run("status", "--json", code=1).json["repos"]
     repo.run(*shlex.split(status["fix"])[1:], "--dry-run")
     assert load_user_settings().repos

@@ -12,7 +12,7 @@ import time
 from pathlib import Path
 
 import pytest
-from harness import RULEKEEP
+from harness import RULEKEEP, remove_tree
 from service.running import SHOP, set_user_settings, soon, status_of, watched
 from systems import needs_shell
 
@@ -93,7 +93,7 @@ def test_a_repo_that_moves_and_leaves_a_link_behind_is_followed(repo, serve, tmp
 
 def test_a_half_deleted_repo_is_not_written_to(repo, serve):
     watched(repo, "--link", "copy")
-    shutil.rmtree(repo / ".git")
+    remove_tree(repo / ".git")
     repo.append("AGENTS.md", "- Late.\n")
     serve()
     assert repo.read("CLAUDE.md") == SHOP

@@ -16,14 +16,15 @@ SKILL = ".claude/skills/ship/SKILL.md"
 
 def put(path, text):
     Path(path).parent.mkdir(parents=True, exist_ok=True)
-    Path(path).write_text(text)
+    Path(path).write_text(text, newline="\n")
 
 
 @pytest.fixture
 def stored(repo, library, skill_text):
     """A repo, a library and the state, as the samples have them. Returns the path of each state file."""
     register = (SAMPLES / "register-1.json").read_text()
-    put(register_path(), register.replace("@HOME@", str(library.root.parent)).replace("@REPO@", str(repo.root)))
+    home, root = (json.dumps(str(path))[1:-1] for path in (library.root.parent, repo.root))
+    put(register_path(), register.replace("@HOME@", home).replace("@REPO@", root))
     [version_id] = load_register().versions_in_use()
     paths = {"register": register_path(), "version": f"{register_root()}/versions/{version_id}"}
     put(paths["version"], manifest := (SAMPLES / "version-1.json").read_text())

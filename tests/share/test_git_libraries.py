@@ -6,6 +6,7 @@ import threading
 import tomllib
 
 import pytest
+from harness import remove_tree
 from systems import needs_shell
 
 from rulekeep.commands.share.service import poll_libraries, shared_notes
@@ -111,7 +112,7 @@ def test_an_unedited_copy_survives_a_forced_push(user, team, home):
     team.git("commit", "-qa", "--amend", "-m", "Rewritten")
     team.git("reflog", "expire", "--expire=now", "--all")
     team.git("gc", "-q", "--prune=now")
-    shutil.rmtree(home / "rulekeep/cache")
+    remove_tree(home / "rulekeep/cache")
     user.run("skills", "update")
     assert user.read(SKILL) == team.read(UPSTREAM)
 

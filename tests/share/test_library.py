@@ -1,10 +1,10 @@
 """The `library` commands, where a kind or an action has something of its own."""
 
 import json
-import shutil
 from pathlib import Path
 
 import pytest
+from harness import remove_tree
 
 from rulekeep.commands.share.service import watched_files
 from rulekeep.disk.git import library as git_library
@@ -207,7 +207,7 @@ def test_the_lock_has_version_1_while_it_names_only_skills(project, team):
     only_skills = repo.read("rulekeep.lock")
     repo.run("library", "add", "rules/typescript", "sections/git-policy", "--from", team.root)
     assert "version = 1" in only_skills and "version = 2" in repo.read("rulekeep.lock")
-    assert repo.read("rulekeep.lock").count("team") == 1  # the URL, and not the folder
+    assert repo.read("rulekeep.lock").count(team.root.as_posix()) == 1  # the URL, and not the folder
     repo.run("library", "remove", "rules/typescript", "sections/git-policy")
     assert repo.read("rulekeep.lock") == only_skills
 
@@ -224,7 +224,7 @@ def test_update_all_fetches_once_and_goes_on_past_a_conflict(project, team, monk
     first, clashing, broken, gone, last = (project(name, "sections/git-policy") for name in "abcde")
     clashing.edit("AGENTS.md", "Sign each", "Squash each")
     broken.write("rulekeep.lock", "[")
-    shutil.rmtree(gone.root)
+    remove_tree(gone.root)
     publish(team, "sections/git-policy.md", "Sign each", "Sign off each")
     fetches, fetch = [], git_library._fetch
     monkeypatch.setattr(git_library, "_fetch", lambda *args: fetches.append(args) or fetch(*args))
@@ -243,7 +243,7 @@ def test_restore_verifies_hashes_and_says_what_is_out_of_reach(project, team, cl
     repo.write("rulekeep.lock", repo.read("rulekeep.lock").replace('hash = "sha256:', 'hash = "sha256:0', 1))
     repo.git("rm", "-rq", "--cached", ".claude", ".agents")
     repo.commit()
-    shutil.rmtree(home / "rulekeep")
+    remove_tree(home / "rulekeep")
     fresh = clone(repo)
     problems = fresh.run("library", "restore", "--json", code=1).json["problems"]
     said = {problem["paths"][0]: problem["message"] for problem in problems}
@@ -261,7 +261,7 @@ def test_check_all_covers_every_added_repo(project):
 
 def test_removing_a_deleted_repo_ends_its_subscriptions(app, other):
     other.run("add", ".")
-    shutil.rmtree(other.root)
+    remove_tree(other.root)
     app.run("remove", other.root)
     assert [use["path"] for use in app.run("skills", "list", "--json").json["skills"][0]["repos"]] == [str(app.root)]
 

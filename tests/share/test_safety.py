@@ -49,9 +49,8 @@ def test_two_links_that_lead_out_only_together_are_a_conflict(app, other, librar
 
 def test_a_tree_with_a_parent_folder_in_it_is_refused(repo, team):
     def tree(listing):
-        return subprocess.run(["git", "mktree"], cwd=team.root, input=listing, capture_output=True, text=True).stdout[
-            :40
-        ]
+        done = subprocess.run(["git", "mktree"], cwd=team.root, input=listing.encode(), capture_output=True)
+        return done.stdout.decode().strip()
 
     blob = team.git("rev-parse", "HEAD:plugins/release/skills/ship/SKILL.md").strip()
     above = tree(f"100644 blob {blob}\tplanted\n")

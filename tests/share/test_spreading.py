@@ -4,8 +4,8 @@ import os
 import shutil
 
 import pytest
-from harness import Repo
-from systems import needs_modes
+from harness import Repo, remove_tree
+from systems import needs_free_folders, needs_modes
 
 FOLDER = ".claude/skills/ship"
 SKILL = f"{FOLDER}/SKILL.md"
@@ -87,7 +87,8 @@ def test_a_stale_editor_buffer_deletes_no_newer_line(app, other, library, saved_
     buffer = other.read(SKILL)
     app.append(SKILL, "\nAnnounce it in the channel.\n")
     app.run("skills", "sync")
-    (other / SKILL if saved_in == "a repo" else library / "ship/SKILL.md").write_text(buffer.replace("First", "1st"))
+    saved = other / SKILL if saved_in == "a repo" else library / "ship/SKILL.md"
+    saved.write_text(buffer.replace("First", "1st"), newline="\n")
     other.run("skills", "sync")
     assert "Announce it" in app.read(SKILL) and "1st" in app.read(SKILL)
     assert other.read(SKILL) == app.read(SKILL)
@@ -143,7 +144,7 @@ def test_one_broken_repo_holds_up_no_other(app, other, subscriber, harm):
     elif harm == "read-only":
         (broken / SKILL).chmod(0o444)
     else:
-        shutil.rmtree(broken.root)
+        remove_tree(broken.root)
     app.append(SKILL, "Fourth step.\n")
     app.run("skills", "sync", code=int(harm != "deleted"))
     assert "Fourth step." in other.read(SKILL)
@@ -278,6 +279,7 @@ def test_where_links_are_not_used_an_edit_reaches_both_skills_folders(app, make_
     assert "Fourth step." in plain.read(SKILL)
 
 
+@needs_free_folders
 def test_a_skill_can_be_removed_from_inside_its_own_folder(other):
     inside = Repo(other / ".claude/skills/ship/scripts")
     assert "rulekeep undo " in inside.run("skills", "remove", "ship").out

@@ -1,7 +1,7 @@
 import shutil
 
 import pytest
-from harness import filler
+from harness import filler, remove_tree
 
 BODY = "# Web\n\n- No default exports.\n- Keep components small.\n"
 RULE = '---\npaths:\n  - "src/**/*.{ts,tsx}"\n---\n' + BODY
@@ -272,7 +272,7 @@ def test_a_new_clone_at_the_same_path_starts_afresh(app, tmp_path):
     app.git("clone", "-q", "--bare", ".", tmp_path / "origin")
     app.run("sync")
     first = app.files()
-    shutil.rmtree(app.root)
+    remove_tree(app.root)
     app.root.mkdir()
     app.git("clone", "-q", tmp_path / "origin", ".")
     app.run("sync")

@@ -5,6 +5,7 @@ import gc
 import os
 import sys
 from collections.abc import Sequence
+from errno import EINVAL
 from importlib import import_module
 
 from rulekeep import __version__
@@ -59,15 +60,20 @@ def main(argv: Sequence[str] | None = None) -> int:
     except InputError as error:
         say_error(error, as_json=bool({"--json", "json", "--format=json"} & set(arguments)))
         return error.exit_code
-    except BrokenPipeError:
-        # The reader, such as `head`, has seen enough. Python would complain again while it exits.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
     except OSError as error:
+        if _is_closed_pipe(error):
+            # The reader, such as `head`, has seen enough. Python would complain again while it exits.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return 0
         say_error(InputError(str(error.filename or ""), error.strerror or str(error), "Check that path and try again."))
         return 2
     except KeyboardInterrupt:
         return 130
+
+
+def _is_closed_pipe(error: OSError) -> bool:
+    """Windows calls a write to one an invalid argument."""
+    return isinstance(error, BrokenPipeError) or (os.name == "nt" and error.errno == EINVAL and not error.filename)
 
 
 def run_program() -> int:

@@ -205,7 +205,10 @@ def _cache(source: GitSource) -> Iterator[str]:
     folder = os.path.join(cache_folder(), "libraries", _key(source.public_url))
     with locked([folder]):
         if os.path.exists(os.path.join(folder, ".git", "shallow.lock")):
-            shutil.rmtree(folder)  # a fetch was killed, and would block every later one
+            # A fetch was killed, and would block every later one.
+            for path in Path(folder).rglob("*"):
+                path.chmod(0o700)  # Windows deletes no read-only file, and git's objects are
+            shutil.rmtree(folder)
         make_private_folder(folder)
         yield folder
 
