@@ -256,3 +256,14 @@ def test_a_reworded_statement_stays_out_of_the_function_that_replaced_its_own():
     ours = base.replace("rye", "oats")
     merged = merge3(base, ours, other, is_code=True)
     assert merged.clashes and merged.text == ours + other
+
+
+def test_a_first_sync_keeps_a_formatted_copy_of_a_block_once(repo):
+    ours = TEXT + "\nKeep the *upper* stone level at all times.\n\n1. Lift it.\n2. Turn it.\n"
+    theirs = ours.replace("* D", "- D").replace("* W", "- W").replace("*upper* ", "_upper_\n")
+    repo.write("AGENTS.md", ours)
+    repo.write("CLAUDE.md", theirs + "\n## Sacks\n\n+ Weigh each sack.\n+ Tie each sack.\n")
+    report = repo.run("sync", "--json").json
+    text = repo.read("AGENTS.md")
+    assert text.startswith(ours) and text.count("Weigh each sack") == 2 and "+ Tie each sack." in text
+    assert {drop["reason"] for drop in report["dropped"]} == {"laid out otherwise"}

@@ -13,7 +13,7 @@ from rulekeep.model.version import ABSENT, TEXT, Version, is_executable, is_fiel
 from rulekeep.reconcile.ancestors import in_order
 from rulekeep.reconcile.conflicts import Conflict
 from rulekeep.reconcile.drops import removed
-from rulekeep.reconcile.join import Doubt, join_versions
+from rulekeep.reconcile.join import Doubt, Joined, join_versions
 from rulekeep.reconcile.merge import Keep, Merged, PartClash, merge_versions
 from rulekeep.reconcile.stale import StaleSave, origin_of_save, with_removed_lines
 from rulekeep.text.encoding import stray_byte_line
@@ -268,7 +268,7 @@ class _Merger:
         if side.base is None and side.copy.history_is_cut and (clashes := _first_differences(version, side.own)):
             return Conflict("history", side.name, self.hub, clashes)
         if side.base is None:
-            merged, clashes, found = join_versions(version, side.own, self.elsewhere)
+            merged, clashes, found = self._joined(version, side.own)
             doubts += found
         else:
             merged, clashes = self._three_way(side.base, version, side.own)
@@ -277,6 +277,13 @@ class _Merger:
         if merged.id not in (version.id, side.own.id) and (fault := self.validator(merged)):
             return Conflict("validity", side.name, self.hub, [PartClash("", fault, fault)])
         return _stray_bytes(merged, version, side.name, self.hub) or merged
+
+    def _joined(self, ours: Version, theirs: Version) -> Joined:
+        from rulekeep.reconcile.layouts import ready_to_join  # few runs join anything
+
+        respelt, drops = ready_to_join(ours, theirs)
+        self.drops += drops
+        return join_versions(ours, respelt, self.elsewhere)
 
     def _three_way(self, base: Version, ours: Version, theirs: Version) -> Merged:
         merged = merge_versions(base, ours, theirs)
@@ -304,7 +311,7 @@ class _Merger:
 
         def merged(first: Version, second: Version) -> Merged:
             if base is None:
-                return Merged(*join_versions(first, second, self.elsewhere)[:2])
+                return Merged(*self._joined(first, second)[:2])
             return merge_versions(base, first, second, keep)
 
         usual = merged(ours, theirs)

@@ -1,13 +1,13 @@
 """A formatter's new line breaks in one copy are no edit that could clash with another copy's."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterable
 
 from rulekeep.model.drops import Drop
 from rulekeep.model.entries import file_like
 from rulekeep.model.version import Version, is_prose
 from rulekeep.reconcile.drops import removed
 from rulekeep.reconcile.merge import merge_versions
-from rulekeep.text.layout import laid_out_like
+from rulekeep.text.layout import laid_out_like, spelt_like
 
 
 def merged_in_one_layout(
@@ -23,8 +23,16 @@ def merged_in_one_layout(
     return None
 
 
-def _like(version: Version, model: Version, parts: Collection[str]) -> Version:
+def ready_to_join(ours: Version, theirs: Version) -> tuple[Version, list[Drop]]:
+    """Theirs with each block that we have too written as we write it, so that a join keeps it once."""
+    respelt = _like(theirs, ours, ours.differences(theirs), spelt_like)
+    return respelt, list(removed(theirs, respelt, "laid out otherwise"))
+
+
+def _like(
+    version: Version, model: Version, parts: Iterable[str], lay_out: Callable[[str, str], str] = laid_out_like
+) -> Version:
     texts = ((part, version.text(part), model.text(part)) for part in parts if is_prose(part))
     return version.with_files(
-        {part: file_like(version.files[part], laid_out_like(text, like)) for part, text, like in texts if text and like}
+        {part: file_like(version.files[part], lay_out(text, like)) for part, text, like in texts if text and like}
     )

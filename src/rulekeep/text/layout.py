@@ -61,6 +61,21 @@ def laid_out_like(text: str, model: str) -> str:
     return result if _meanings(_blocks(result)) == _meanings(own) else text
 
 
+def spelt_like(text: str, model: str) -> str:
+    """Only the blocks that `model` has too are written as they are there. Steps keep their numbers."""
+    if text == model or not _may_differ_in_layout(text, model):
+        return text
+    known = {block.meaning: block for block in reversed(_blocks(model))}
+    as_written = {tuple(block.lines) for block in _blocks(model)}
+    lines: list[str] = []
+    for block in _blocks(text):
+        same = block if tuple(block.lines) in as_written else known.get(block.meaning, block)
+        spelling = same.with_mark(block.mark) if block.kind == "step" else same.lines
+        lines += [*block.gap, *(spelling if spelling and same.kind == block.kind != "heading" else block.lines)]
+    result = join_lines(lines)
+    return result if _meanings(_blocks(result)) == _meanings(_blocks(text)) else text
+
+
 def differ_only_in_format(one: str, other: str) -> bool:
     """Whether a formatter could have made one from the other: beyond layout, it restyles the header and code."""
 
