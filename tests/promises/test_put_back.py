@@ -260,3 +260,22 @@ def test_discarding_the_sync_of_a_deleted_rule_does_not_bring_it_back(mill, path
     mill.git("restore", ".")
     mill.run("sync")
     assert not any(map(mill.exists, RULE))
+
+
+def test_a_fresh_clone_carries_a_deleted_rule_beside_an_edit_of_a_root_file(mill, tmp_path):
+    mill.git("rm", "-q", RULE[0])
+    mill.edit(ROOT[1], "the rye", "the oats")
+    mill.commit()
+    mill.git("clone", "-q", ".", tmp_path / "fresh")
+    fresh = Repo(tmp_path / "fresh")
+    fresh.run("sync")
+    assert not set(RULE) & set(fresh.files()) and "the oats" in fresh.read(ROOT[0])
+
+
+def test_a_revert_of_a_revert_is_the_edit_again(mill):
+    mill.edit(ROOT[1], "the rye", "the oats")
+    mill.commit()
+    for _ in range(2):
+        mill.git("revert", "--no-edit", "HEAD")
+    mill.run("sync")
+    assert all("the oats" in mill.read(path) and "the rye" not in mill.read(path) for path in ROOT)

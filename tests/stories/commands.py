@@ -109,7 +109,9 @@ def sparse_checkout(place, pen):
 def _go_back(place, ledger):
     """A deleted line that git returned to one copy may count as put back."""
     place.arrive(ledger)
-    place.ledger.doubt(held(place.files) - ledger.alive)
+    returned = held(place.files) - ledger.alive
+    place.ledger.doubt(returned)
+    return returned
 
 
 def discard_all(place, pen):
@@ -124,7 +126,8 @@ def revert(place, pen):
     if len(parents) != 1 or parents[0] not in place.story.commits:
         return False
     place.git("revert", "--no-edit", "HEAD")
-    _go_back(place, place.story.commits[parents[0]])
+    returned = {fact.tag for fact in _go_back(place, place.story.commits[parents[0]]) if fact.tag.startswith("u")}
+    place.ledger.doubt({fact for fact in place.ledger.alive if fact.tag in returned})  # or as moved back
     return place.record()
 
 
@@ -187,7 +190,8 @@ def _integrate(place, pen, revision):
     place.git("clean", "-fdq")
     if command == "rebase":
         place.git("rebase", "--abort")
-    return _go_back(place, ours)
+    _go_back(place, ours)
+    return None
 
 
 def merge_branch(place, pen):

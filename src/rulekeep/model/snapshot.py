@@ -79,6 +79,8 @@ class Snapshot:
     checked_out: frozenset[str] = frozenset()
     # The keys of `history` for which a shallow or partial clone lacks the older commits.
     cut_history: frozenset[tuple[str, ...]] = frozenset()
+    # The source's index as this run found it. A merge of the root files takes it out until the items are planned.
+    index_found: tuple[str, ...] = ()
 
     @property
     def settings_path(self) -> str:

@@ -6,7 +6,6 @@ from functools import partial
 
 from rulekeep.kinds.kind import Home, Kind, Place
 from rulekeep.model.drops import Drop
-from rulekeep.model.index import OPEN
 from rulekeep.model.memory import Base
 from rulekeep.model.plan import Plan, chain, notice
 from rulekeep.model.snapshot import Snapshot
@@ -256,7 +255,7 @@ def _lone_pairs(found: Pairing, home: Home, paired: set[Place]) -> list[Pair]:
     """The pairs that committed items would form by name with a copy that is missing."""
     snapshot, kind = found.snapshot, found.kind
     # On a repo's very first sync, what its people deleted long ago is no order to delete more.
-    was_synced = snapshot.memory.sighting is not None or OPEN in (snapshot.text(found.source) or "")
+    was_synced = snapshot.memory.sighting is not None or bool(snapshot.index_found)
     if not kind.hub_is_fixed:
         # History shows when these were asked for, but not that they are being asked for again just now.
         was_synced = snapshot.settings_path not in snapshot.planned | snapshot.edited - snapshot.from_git

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from rulekeep.errors import InputError
 from rulekeep.frozen import frozen
 from rulekeep.kinds.kind import Home, Kind, Place
-from rulekeep.model.index import OPEN, index_meaning
+from rulekeep.model.index import OPEN
 from rulekeep.model.memory import Base
 from rulekeep.model.plan import Plan, chain
 from rulekeep.model.snapshot import Snapshot
@@ -148,7 +148,7 @@ class Pairing:
         is_cut = self._history_key(pair.place.home) in self.snapshot.cut_history
         if not is_cut or self.exists(pair.hub) or pair.hub.path in self.snapshot.checkout.tracked:
             return False
-        return any(pair.hub.path in entry for entry in index_meaning(self.snapshot.text(self.source) or ""))
+        return any(pair.hub.path in entry for entry in self.snapshot.index_found)
 
     def last_agreed(self, pair: Pair) -> Plan | None:
         """The pair's bases from the last commit at which both copies said the same; in a folder, file by file."""

@@ -12,6 +12,7 @@ from rulekeep.clients.known import (
     SKILL_FOLDERS,
 )
 from rulekeep.errors import InputError
+from rulekeep.model.index import index_meaning
 from rulekeep.model.nested import packages
 from rulekeep.model.plan import Plan, chain, notice, with_flag
 from rulekeep.model.snapshot import Snapshot
@@ -100,7 +101,8 @@ def _plan_repo(snapshot: Snapshot, options: SyncOptions) -> Plan:
         if _may_have_items(run.snapshot):
             from rulekeep.sync.all_kinds import plan_all_kinds
 
-            run.add(plan_all_kinds(run.snapshot, options, group.source))
+            index = tuple(index_meaning(snapshot.text(group.source) or ""))
+            run.add(plan_all_kinds(replace(run.snapshot, index_found=index), options, group.source))
     if not root.problems:
         run.add(_plan_index(snapshot, run, group, options))
     run.add(what_was_in_doubt(snapshot, run.snapshot))

@@ -62,8 +62,10 @@ def _revisions(root: str, newest: str, paths: tuple[str, ...]) -> tuple[tuple[Re
         for about, path in zip(fields[::2], fields[1::2], strict=False):
             old_mode, new_mode, old_blob, new_blob, *_ = about.lstrip(":\n").split()
             old, new = (old_mode, old_blob), (new_mode, new_blob)
+            # This commit made `new`. What was like it before that, a later revert did not take back.
+            stands_for = reverted.pop((path, new), new)
             if subject.startswith(_REVERTS) and _takes_lines(root, old_blob, new_blob):
-                reverted[path, old] = reverted.get((path, new), new)
+                reverted[path, old] = stands_for
             earlier[path] = reverted.get((path, old), old)
         states.append(earlier)
     ids = list({blob for state in states for _, blob in state.values() if blob.strip("0")})
