@@ -16,6 +16,7 @@ from rulekeep.errors import InputError
 from rulekeep.frozen import frozen
 from rulekeep.migrate.agent.answer import InvalidAnswer, read_answer
 from rulekeep.migrate.agent.prompt import write_prompt, write_retry
+from rulekeep.migrate.judge.offline import second_opinion
 
 TIME_LIMIT_VARIABLE = "RULEKEEP_AGENT_SECONDS"
 _USUAL_SECONDS = 600
@@ -60,15 +61,20 @@ def ask_agent(agent: Agent, prompt: str, proposal: Proposal, on_retry: Callable[
     """The proposal with the agent's decisions in place of the offline ones. An invalid answer gets one retry."""
     answer = _answer_of(agent, prompt)
     try:
-        return replace(proposal, decisions=read_answer(answer, proposal.workspace))
+        return _answered(proposal, answer)
     except InvalidAnswer as invalid:
         on_retry(invalid.errors)
         answer = _answer_of(agent, write_retry(prompt, answer, invalid.errors))
     try:
-        return replace(proposal, decisions=read_answer(answer, proposal.workspace))
+        return _answered(proposal, answer)
     except InvalidAnswer as invalid:
         cause = "its second answer cannot be used either:\n    " + "\n    ".join(invalid.errors[:_QUOTED_LINES])
         raise InputError(agent.name, cause, "Try again, or run `rulekeep migrate` without an agent.") from None
+
+
+def _answered(proposal: Proposal, answer: str) -> Proposal:
+    decisions = read_answer(answer, proposal.workspace)
+    return replace(proposal, decisions=second_opinion(decisions, proposal.workspace, proposal.budget))
 
 
 def _answer_of(agent: Agent, prompt: str) -> str:

@@ -24,6 +24,7 @@ HEADROOM_SHARE = 0.03
 # Up to this risk, a part stays only for want of evidence, and a better judge might well move it.
 OPEN_QUESTION = 0.85
 _INDEX = Size(5, 25)  # its frame
+_ROOM = "there is room for it"
 
 
 class Candidate(NamedTuple):
@@ -41,6 +42,26 @@ def select(judge: Judge, budget: Budget) -> list[Decision]:
     moving = [] if workspace.size.fits(budget) else _choose(fresh, list(again.values()), workspace, budget)
     moved, had_a_file = {decision.part: decision for decision in moving}, {verdict.part for verdict, _ in fresh}
     return [moved.get(verdict.part) or _staying(verdict, verdict.part in had_a_file) for verdict, _ in candidates]
+
+
+def without_needless_risks(judge: Judge, decisions: Sequence[Decision], budget: Budget) -> list[Decision]:
+    """Another judge's decisions, less the doubtful moves that the budget does not call for. The riskiest go first."""
+    workspace, roomy = judge.workspace, _with_headroom(budget)
+    moves = [decision for decision in decisions if decision.place != "root"]
+    savings = {move: moved_blocks(move.part, move.globs, workspace).size(move.part.document) for move in moves}
+    risks = {move: judge.assess(move.part).risk + move.is_unsure for move in moves}
+    size = _size_after(decisions, workspace)
+    for move in sorted(moves, key=risks.__getitem__, reverse=True):
+        grown = Size(size.lines + savings[move].lines, size.tokens + savings[move].tokens)
+        beside = [savings[other].tokens for other in moves if other.name == move.name and other is not move]
+        leaves_a_tiny_file = beside and sum(beside) < SMALLEST_FILE[move.place]
+        if risks[move] >= CLEAR and grown.fits(roomy) and not leaves_a_tiny_file:
+            moves.remove(move)
+            size = grown
+    return [
+        Decision(decision.part, "root", _ROOM) if decision in savings and decision not in moves else decision
+        for decision in decisions
+    ]
 
 
 def _is_fixed(verdict: Verdict) -> bool:
@@ -81,10 +102,7 @@ def _worth_a_file(candidates: list[Candidate], workspace: Workspace) -> list[Can
 def _choose(
     candidates: list[Candidate], settled: list[Decision], workspace: Workspace, budget: Budget
 ) -> list[Decision]:
-    roomy = Budget(
-        budget.lines - min(HEADROOM.lines, ceil(HEADROOM_SHARE * budget.lines)),
-        budget.tokens - min(HEADROOM.tokens, ceil(HEADROOM_SHARE * budget.tokens)),
-    )
+    roomy = _with_headroom(budget)
     # Always-on rules count, but they are no reason for an unsure move: the files that can be cut may be small.
     others = workspace.size_of_rules
     lenient = Budget(roomy.lines + others.lines, roomy.tokens + others.tokens)
@@ -110,6 +128,13 @@ def _choose(
             return decisions
 
 
+def _with_headroom(budget: Budget) -> Budget:
+    return Budget(
+        budget.lines - min(HEADROOM.lines, ceil(HEADROOM_SHARE * budget.lines)),
+        budget.tokens - min(HEADROOM.tokens, ceil(HEADROOM_SHARE * budget.tokens)),
+    )
+
+
 def _size_after(decisions: Sequence[Decision], workspace: Workspace) -> Size:
     plan, _ = carry_out(decisions, workspace.sketch)
     after = workspace.sketch.snapshot.after(plan)
@@ -122,4 +147,4 @@ def _staying(verdict: Verdict, had_a_file: bool) -> Decision:
     if verdict.place == "root":
         return Decision(verdict.part, "root", verdict.reason, is_unsure=verdict.risk < OPEN_QUESTION)
     is_short = not had_a_file or verdict.part.size.tokens < SMALLEST_FILE[verdict.place]
-    return Decision(verdict.part, "root", "it is too short to be worth a file" if is_short else "there is room for it")
+    return Decision(verdict.part, "root", "it is too short to be worth a file" if is_short else _ROOM)
