@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 from rulekeep.text.diff import SAME_LINE_EDITED, Hunk, hunks, similarity
@@ -11,6 +12,9 @@ from rulekeep.text.places import without_layout
 
 _ALIGNED_PAIRS = 400
 _OPENS_BLOCK = re.compile(r"\s*+(?:```|~~~)|1[.)] ")
+_ITEM = re.compile(r"\s*+(?:[-*+] |\d++[.)] |\|)")
+_STEP = re.compile(r"\d++[.)] ")
+_LABEL = re.compile(r"[:：][*_]*+$|^\*\*[^*]++\*\*$")
 
 
 class Clash(NamedTuple):
@@ -38,6 +42,7 @@ def merge_lines(
     for edits in (mine, other) if is_code else ():
         _take_rewritten_blocks_as_new(base, edits)
     blocks = [*(() if is_code else _fenced_blocks(base)), *_indented_blocks(base)]
+    blocks += () if is_code else _continued_blocks(base, mine, other)
     clashes = list(_edits_in_deleted_blocks(base, mine, other, blocks, ours_win))
     in_both = set() if is_code else _list_items(ours) & _list_items(theirs) - _list_items(base)
     said_already = {item for _, item in in_both} - {item for _, item in _list_items(theirs) - in_both}
@@ -48,7 +53,11 @@ def merge_lines(
             clashes.append(Clash("", first_words(added), first_words(also)))
             merged += added if ours_win else _both_in_code(added, also, first_words(base[:at][::-1]))
         else:
-            merged += _both_additions(added, also, said_already)
+            # What continues the line above comes before either side's new item or label, which would claim it.
+            is_continued = added and also and not is_code and at and base[at - 1].strip()
+            mine_by, other_by = (_by_depth(lines) if is_continued else {0: lines} for lines in (added, also))
+            for depth in sorted({*mine_by, *other_by}, reverse=True):
+                merged += _both_additions(mine_by.get(depth, []), other_by.get(depth, []), said_already)
         if at == len(base):
             break
         line = base[at]
@@ -81,7 +90,9 @@ def _with_common_additions_once(
     in_this_place: set[str] = set()
     for line in merged:
         key = without_layout(line)
-        if (key in old and says_something(line)) or (_OPENS_BLOCK.match(line) and in_this_place != {key}):
+        # In many a list, every step has the number 1.
+        opens = _OPENS_BLOCK.match(line) and not (kept and _STEP.match(line) and _STEP.match(kept[-1]))
+        if (key in old and says_something(line)) or (opens and in_this_place != {key}):
             in_this_place = set()
         if key in common and key in in_this_place:
             kept = kept if kept[-1] else kept[:-1]
@@ -159,8 +170,47 @@ def _indented_blocks(lines: list[str]) -> Iterator[range]:
         opened.append(last := at)
 
 
+def _continued_blocks(lines: list[str], *edits: LineEdits) -> Iterator[range]:
+    """Each label with its list, and each item of one line that a side has given deeper lines."""
+    for at, (line, fenced) in enumerate(scan_fences(lines)):
+        if fenced:
+            continue
+        if _is_label(line):
+            below = (end for end in range(at + 1, len(lines)) if lines[end].strip())
+            if items := list(takewhile(lambda end: _depth(lines[end]) >= 0, below)):
+                yield range(at, items[-1] + 1)
+        elif _ITEM.match(line):
+            added = max(_indent(first_words(side.inserted.get(at + 1, []))) for side in edits)
+            if added > _indent(line) >= _indent(first_words(lines[at + 1 : at + 3])):
+                yield range(at, at + 1)
+
+
+def _is_label(line: str) -> bool:
+    return _depth(line) < 0 and bool(_LABEL.search(line.rstrip()))
+
+
 def _indent(line: str) -> int:
     return len(line) - len(line.lstrip())
+
+
+def _depth(line: str) -> int:
+    """In prose. An item or a row lies below the label or paragraph above it."""
+    return _indent(line) or (0 if _ITEM.match(line) else -1)
+
+
+def _by_depth(lines: list[str]) -> dict[int, list[str]]:
+    """The lines in runs, each from one that lies higher than all before it. Blank lines go with the next."""
+    runs: dict[int, list[str]] = {}
+    waiting: list[str] = []
+    was_fenced = False
+    for line, fenced in scan_fences(lines):
+        waiting.append(line)
+        if line.strip():
+            depth = min(runs) if fenced and was_fenced else min([_depth(line), *runs])
+            runs.setdefault(depth, []).extend(waiting)
+            waiting, was_fenced = [], fenced
+    runs.setdefault(min(runs, default=-1), []).extend(waiting)
+    return runs
 
 
 def _take_rewritten_blocks_as_new(base: list[str], edits: LineEdits) -> None:
@@ -184,7 +234,9 @@ def _edits_in_deleted_blocks(
         for deleter, editor in ((mine, other), (other, mine)):
             if not all(deleter.changed.get(at, "") is None for at in span if base[at].strip()):
                 continue
-            continues = _indent(first_words(editor.inserted.get(span.stop, []))) > _indent(base[span.start])
+            below = first_words(editor.inserted.get(span.stop, []))
+            is_an_item = _is_label(base[span.start]) and _ITEM.match(below)
+            continues = bool(is_an_item) or _indent(below) > _indent(base[span.start])
             gaps = range(span.start + 1, span.stop + continues)
             added = (line for at in gaps for line in editor.inserted.get(at, ()))
             changed = (line for at in span if (line := editor.changed.get(at)) and not _is_relaid(base[at], line))

@@ -77,7 +77,11 @@ def _held(snapshot: Snapshot, path: str) -> Counter[_Key]:
 
 
 def leaf_key(snapshot: Snapshot, document: Document, leaf: Block) -> _Key:
-    """The same words under another heading mean something else."""
+    """The same words under another heading, or after another line that leads in, mean something else."""
+
+    def text_of(block: Block) -> str:
+        return rebase(document.text_of(block), folder_of(document.path), "", snapshot.exists).rstrip()
+
     titles = [block.title for block in document.context[leaf] if block.kind == "heading"]
-    text = rebase(document.text_of(leaf), folder_of(document.path), "", snapshot.exists)
-    return "".join(titles[-1:]), text.rstrip()
+    lead_in = [text_of(block) for block in document.context[leaf] if block.kind != "heading"]
+    return "\n".join([*titles[-1:], *lead_in]), text_of(leaf)
