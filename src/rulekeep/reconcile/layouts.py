@@ -18,8 +18,10 @@ def merged_in_one_layout(
         old = _like(base, formatted, clashing)
         new = _like(edited, old, clashing)
         merged, clashes = merge_versions(old, *((formatted, new) if formatted is ours else (new, formatted)))
-        if not clashes:
-            return merged, [*removed(edited, new, "laid out otherwise"), *removed(old, new, "deleted or reworded")]
+        reworded = [drop for side in (new, formatted) for drop in removed(old, side, "deleted or reworded")]
+        # Where both sides edited a paragraph, its lines may have been matched wrongly.
+        if not clashes and _lines(removed(formatted, merged, "")) <= _lines([*reworded, *removed(base, edited, "")]):
+            return merged, [*removed(edited, new, "laid out otherwise"), *reworded]
     return None
 
 
@@ -27,6 +29,10 @@ def ready_to_join(ours: Version, theirs: Version) -> tuple[Version, list[Drop]]:
     """Theirs with each block that we have too written as we write it, so that a join keeps it once."""
     respelt = _like(theirs, ours, ours.differences(theirs), spelt_like)
     return respelt, list(removed(theirs, respelt, "laid out otherwise"))
+
+
+def _lines(drops: Iterable[Drop]) -> set[str]:
+    return {line for drop in drops for line in drop.lines}
 
 
 def _like(

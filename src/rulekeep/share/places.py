@@ -80,8 +80,7 @@ class FilePlace(Location):
             version = self.form.read(_text(file)) if file else ABSENT
         except Unfit as why:
             raise self._error(why) from None
-        text, model = version.text(TEXT), like.text(TEXT)
-        return version_of({TEXT: spelt_like(text, model)}) if text and model and not self.in_library else version
+        return version if self.in_library else as_formatted_in(like, version)
 
     def written(self, file: File | None, old: Version, new: Version) -> File | None:
         """The file with `new` in place of `old`, which it reads as. Blocks that stay keep the formatter's spelling."""
@@ -102,6 +101,12 @@ class FilePlace(Location):
 
     def _error(self, why: Unfit) -> InputError:
         return InputError(str(self) if self.root else self.folder, str(why), "Correct that, then try again.")
+
+
+def as_formatted_in(model: Version, version: Version) -> Version:
+    """The version with each block that the model has too spelt as it is there. A skill's files stay as they are."""
+    text, like = version.text(TEXT), model.text(TEXT)
+    return version_of({TEXT: spelt_like(text, like)}) if text and like else version
 
 
 def home_path(name: str) -> str:

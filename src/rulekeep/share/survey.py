@@ -14,7 +14,7 @@ from rulekeep.model.snapshot import Snapshot
 from rulekeep.model.version import ABSENT, Content, Location, Version
 from rulekeep.share.lock import Pin, read_pins
 from rulekeep.share.names import command, is_skill, noun
-from rulekeep.share.places import FilePlace, heading_in, home_path
+from rulekeep.share.places import FilePlace, as_formatted_in, heading_in, home_path
 from rulekeep.share.safety import item_fault
 from rulekeep.share.share_plan import gone
 from rulekeep.share.shared_item import RepoCopy, SharedItem
@@ -227,6 +227,7 @@ class Survey:
             self.without_lost(place, version, look.files) for version in (base, base_with_git_changes)
         )
         edited = look.files.id != base_with_git_changes.id
+        earlier = filter(None, map(self.machine.version, record.earlier if edited else ()))
         return RepoCopy(
             replace(
                 record, base=base.id, base_with_git_changes=base_with_git_changes.id, seen=look.seen, locked=locked
@@ -235,7 +236,7 @@ class Survey:
             look.files,
             base,
             base_with_git_changes,
-            earlier=tuple(filter(None, map(self.machine.version, record.earlier))) if edited else (),
+            earlier=tuple(as_formatted_in(look.files, version) for version in earlier),
             edited_now=edited and bool(look.edited),
             committed=look.committed,
             out_of_sight=out_of_sight,
