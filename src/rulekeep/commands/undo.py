@@ -1,18 +1,18 @@
 """`undo` and `log`."""
 
 import os
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
 from rulekeep.commands.transaction import Draft, Outcome, recovery_notices, settled, transact
-from rulekeep.commands.undone_memory import memory_after_undo, restored_base
+from rulekeep.commands.undone_memory import memory_after_undo, restored_bases
 from rulekeep.disk.git.head import read_head
 from rulekeep.errors import InputError, Refusal
 from rulekeep.model.drops import Drop, lines_in
 from rulekeep.model.entries import File, Link
 from rulekeep.model.index import without_index
-from rulekeep.model.memory import Memory
 from rulekeep.model.plan import Change, Plan
 from rulekeep.model.tree import parents
 from rulekeep.store import journal
@@ -22,7 +22,8 @@ from rulekeep.store.journal import JournalEntry, Summary
 from rulekeep.store.order import held_lines
 from rulekeep.store.steps import full_path, reversal
 from rulekeep.store.swap import on_disk, same
-from rulekeep.text.lines import line_keys
+from rulekeep.text.lines import line_keys, says_something
+from rulekeep.text.places import passages, without_layout
 
 
 class Logged(NamedTuple):
@@ -79,13 +80,11 @@ def _draft(entry: JournalEntry) -> Draft[Summary | None]:
     changes = [change for change in _reversals(entry) if not same(change.before, change.after)]
     _refuse_on_another_branch(entry, changes)
     _refuse_if_given_text_is_gone(entry, changes)
+    _refuse_if_taken_text_is_back(entry, changes)
     _refuse_if_built_upon(entry.summary, changes)
     roots = {change.root for change in changes}
     memories = {root: memory_after_undo(root, entry, changes) for root in roots}
-    bases = {
-        (base.root, base.path): restored_base(base, memories.get(base.root, Memory()).bases.get(base.path), changes)
-        for base in entry.bases
-    }
+    bases = restored_bases(entry, memories, changes)
     plan = replace(Plan(tuple(changes), bases=bases), drops=tuple(_written_by(entry)))
     return Draft(plan, entry.summary, memories)
 
@@ -148,6 +147,21 @@ def _refuse_if_given_text_is_gone(entry: JournalEntry, changes: list[Change]) ->
                 f"got text from `{entry.summary.command}` and {state} since, so undoing would double or bring it back"
             )
             raise Refusal(change.path, cause, "Put it back as it was first, or use `rulekeep move` on the text.")
+
+
+def _refuse_if_taken_text_is_back(entry: JournalEntry, changes: list[Change]) -> None:
+    found = {(step.change.root, step.change.path): step.change for step in entry.steps}
+    for change in changes:
+        done = found[change.root, change.path]
+        old, left, now, undone = map(_counted, (done.before, done.after, change.before, change.after))
+        if any(undone[line] > max(old[line], now[line]) for line in (old - left) & (now - left)):
+            cause = f"has got back text that `{entry.summary.command}` took from it, so undoing would double it"
+            raise Refusal(change.path, cause, "Take that text out again first, or edit the file by hand.")
+
+
+def _counted(entry: File | Link | None) -> Counter[tuple[str, str]]:
+    parts = passages(entry.text or "") if isinstance(entry, File) else []
+    return Counter((part.title, without_layout(line)) for part in parts for line in part.body if says_something(line))
 
 
 def _refuse_if_built_upon(summary: Summary, changes: list[Change]) -> None:

@@ -1,19 +1,19 @@
 """What rulekeep remembers after an undo, so that no later run takes the undo for an edit."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from rulekeep.disk.git.head import read_head
 from rulekeep.disk.read import read_repo
 from rulekeep.model.entries import File, digest
 from rulekeep.model.index import without_index
-from rulekeep.model.memory import Base, Memory
+from rulekeep.model.memory import EARLIER_VERSIONS, Base, Memory
 from rulekeep.model.plan import Change
+from rulekeep.reconcile.ancestors import in_order
 from rulekeep.store.branches import positions
 from rulekeep.store.journal import BaseChange, JournalEntry
 from rulekeep.store.memory import load_memory
 from rulekeep.sync.unattended import distrust_replaced
-from rulekeep.text.lines import line_keys
 from rulekeep.text.merge import merge3
 
 
@@ -23,7 +23,19 @@ def memory_after_undo(root: str, entry: JournalEntry, changes: Sequence[Change])
     return _with_history_rewound(memory, root, entry) if root == entry.summary.roots[0] else memory
 
 
-def restored_base(base: BaseChange, current: Base | None, changes: Sequence[Change]) -> Base | None:
+def restored_bases(
+    entry: JournalEntry, memories: Mapping[str, Memory], changes: Sequence[Change]
+) -> dict[tuple[str, str], Base | None]:
+    """If git has taken a file that the entry paired, the pair that it replaced is not known again either."""
+    current = {base: memories.get(base.root, Memory()).bases.get(base.path) for base in entry.bases}
+    is_distrusted = any(base.after and base.after.partner and not now for base, now in current.items())
+    return {
+        (base.root, base.path): None if is_distrusted and not base.after else _restored_base(base, now, changes)
+        for base, now in current.items()
+    }
+
+
+def _restored_base(base: BaseChange, current: Base | None, changes: Sequence[Change]) -> Base | None:
     """The base without the entry's change to it. What later runs gave to both copies stays in it."""
     before, after = base.before, base.after
     if not (before and after and after.text):
@@ -32,9 +44,13 @@ def restored_base(base: BaseChange, current: Base | None, changes: Sequence[Chan
         before = replace(before, text=merged.text)
     path = before.partner if before.form == "symlink" else base.path
     file = next((change.after for change in changes if (change.root, change.path) == (base.root, path)), None)
-    had_no_edit = isinstance(file, File) and line_keys(without_index(file.text or "")) == line_keys(before.text)
+    if file is None:  # the undo leaves this file as later runs made it
+        return replace(before, earlier=current.earlier) if current and current.text != after.text else before
+    had_no_edit = isinstance(file, File) and in_order(without_index(file.text or "")) == in_order(before.text)
     # Where moved text comes back, an editor may still hold the file without it.
-    return replace(before, earlier=(*before.earlier, (current or after).text)) if had_no_edit else before
+    held = dict.fromkeys([*before.earlier, *(current or after).earlier, (current or after).text])
+    earlier = tuple(text for text in held if text != before.text)[-EARLIER_VERSIONS:]
+    return replace(before, earlier=earlier) if had_no_edit else before
 
 
 def _up_to_head(memory: Memory, root: str) -> Memory:
@@ -52,7 +68,8 @@ def _with_history_rewound(memory: Memory, root: str, entry: JournalEntry) -> Mem
     _, head = positions(root).get(entry.summary.id, ("", None))
     if head is None or head == read_head(root).head:
         return memory
-    synced = (base.path for base in entry.bases if base.root == root)
+    of_pairs = (base for base in entry.bases if not (base.after and base.after.form == "source"))
+    synced = (base.path for base in of_pairs if base.root == root)
     return replace(memory, history_ends={**memory.history_ends, **dict.fromkeys(synced, head)})
 
 

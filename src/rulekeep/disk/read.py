@@ -85,7 +85,8 @@ def read_repo(
     origins = label_changes(root, checkout, reader.entries, memory.sighting)
     memory, popped = recalled(root, checkout, reader.entries, memory)
     if memory.history_ends and origins.from_git:  # what git put there is no longer the undo's doing
-        ends = {path: end for path, end in memory.history_ends.items() if path not in origins.from_git}
+        replaced = origins.from_git | {key for key, base in memory.bases.items() if base.partner in origins.from_git}
+        ends = {path: end for path, end in memory.history_ends.items() if path not in replaced}
         memory = replace(memory, history_ends=ends)
     if more:
         more(reader, tree)
@@ -104,6 +105,11 @@ def read_repo(
         in_doubt=origins.in_doubt,
         checked_out=origins.checked_out,
     )
+    if origins.checked_out:
+        from rulekeep.disk.git.followers import standing_bases  # few runs follow a step of HEAD
+
+        standing = standing_bases(root, checkout, reader.entries, memory, snapshot.from_git)
+        snapshot = replace(snapshot, standing_bases=standing)
     return Reading(with_legacy_lines_matched(snapshot), reader, exclude_files)
 
 

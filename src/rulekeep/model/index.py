@@ -79,6 +79,10 @@ def index_meaning(text: str) -> list[str]:
     return [_meaning(entry) for entry in _parts(text).entries]
 
 
+def indexed_paths(text: str) -> list[str]:
+    return [entry.split("`")[1] for entry in _parts(text).entries if "`" in entry]
+
+
 def rule_line(rule: Rule) -> str:
     if rule.loading == "always":
         return f"- `{rule.path}` in every task"

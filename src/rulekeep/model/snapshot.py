@@ -79,6 +79,10 @@ class Snapshot:
     checked_out: frozenset[str] = frozenset()
     # The keys of `history` for which a shallow or partial clone lacks the older commits.
     cut_history: frozenset[tuple[str, ...]] = frozenset()
+    # By path, the keys of the lines that a revert in `history` took.
+    reverted: Mapping[str, set[str]] = field(default_factory=dict)
+    # The keys of the bases that hold although a file of theirs is in `from_git`.
+    standing_bases: frozenset[str] = frozenset()
     # The source's index as this run found it. A merge of the root files takes it out until the items are planned.
     index_found: tuple[str, ...] = ()
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from rulekeep.model.entries import File, Link
 from rulekeep.model.snapshot import Revision
-from rulekeep.text.diff import hunks
+from rulekeep.text.diff import SAME_LINE_EDITED, hunks, similarity
 from rulekeep.text.lines import join_lines, line_key, says_something, split_lines
 
 
@@ -43,6 +43,18 @@ def with_shared_changes(agreed: str, since: Sequence[tuple[str, str]]) -> str:
             if hunk in theirs:
                 lines = [*lines[: hunk.start], *hunk.lines, *lines[hunk.end :]]
     return agreed if lines is found else join_lines(lines)
+
+
+def with_seen_changes(old: str, newer: str, saved: str) -> str:
+    """`old` with each change towards `newer` whose lines the save has at that place, as they are or reworded."""
+    lines = split_lines(old)
+    own = hunks(lines, split_lines(saved))
+    for hunk in reversed(hunks(lines, split_lines(newer))):
+        written = [line for other in own if other.start <= hunk.end and hunk.start <= other.end for line in other.lines]
+        news = [line for line in hunk.lines if says_something(line)]
+        if news and all(any(similarity(line, other) >= SAME_LINE_EDITED for other in written) for line in news):
+            lines[hunk.start : hunk.end] = hunk.lines
+    return join_lines(lines)
 
 
 def in_order(text: str) -> list[str]:

@@ -1,6 +1,7 @@
 """`reconcile`: the one merger, for root files, for every kind of item, and for what repos share."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -17,7 +18,7 @@ from rulekeep.reconcile.join import Doubt, Joined, join_versions
 from rulekeep.reconcile.merge import Keep, Merged, PartClash, merge_versions
 from rulekeep.reconcile.stale import StaleSave, origin_of_save, with_removed_lines
 from rulekeep.text.encoding import stray_byte_line
-from rulekeep.text.lines import line_keys
+from rulekeep.text.lines import join_lines, line_key, line_keys, split_lines
 
 # Why a version must not spread, or "".
 Validator = Callable[[Version], str]
@@ -312,7 +313,12 @@ class _Merger:
         def merged(first: Version, second: Version) -> Merged:
             if base is None:
                 return Merged(*self._joined(first, second)[:2])
-            return merge_versions(base, first, second, keep)
+            outcome = merge_versions(base, first, second, keep)
+            if outcome.clashes and (stranded := _in_both_and_gone(base, first, second, outcome.version)):
+                # The loser moved these to a place that the winner deleted, so they stay where the winner has them.
+                rest = merge_versions(_without(base, stranded), first, _without(second, stranded), keep)
+                return Merged(rest.version, outcome.clashes)
+            return outcome
 
         usual = merged(ours, theirs)
         winner, loser = (theirs, ours) if name == self.answer.winner else (ours, theirs)
@@ -322,6 +328,23 @@ class _Merger:
         parts = [part for part in lost if is_field(part) or not self.answer.keep_both]
         self.drops += removed(loser, winner, "you chose the other version", parts)
         return usual
+
+
+def _in_both_and_gone(base: Version, ours: Version, theirs: Version, merged: Version) -> dict[str, set[str]]:
+    """By part, the keys of the lines that no side has deleted, and that the merge lacks."""
+    found = {}
+    for part in filter(is_prose, ours.differences(merged)):
+        old, mine, other, new = (Counter(in_order(side.text(part) or "")) for side in (base, ours, theirs, merged))
+        if lines := {line for line in old if old[line] == mine[line] == other[line] == 1 and not new[line]}:
+            found[part] = lines
+    return found
+
+
+def _without(version: Version, keys: Mapping[str, set[str]]) -> Version:
+    def kept(part: str) -> str:
+        return join_lines(line for line in split_lines(version.text(part) or "") if line_key(line) not in keys[part])
+
+    return version.with_files({part: file_like(version.files[part], kept(part)) for part in keys})
 
 
 def _first_differences(ours: Version, theirs: Version) -> list[PartClash]:

@@ -11,7 +11,7 @@ from rulekeep.model.plan import Plan, chain, doubt
 from rulekeep.model.snapshot import Revision, Snapshot
 from rulekeep.model.version import TEXT, version_of
 from rulekeep.model.wording import retitled
-from rulekeep.reconcile.ancestors import agreed_text
+from rulekeep.reconcile.ancestors import agreed_text, with_seen_changes
 from rulekeep.reconcile.conflicts import as_problem, excerpt
 from rulekeep.reconcile.copies import NO_ANSWER, Answer, Copy, Reconciled, reconcile
 from rulekeep.reconcile.stale import origin_of_save
@@ -140,7 +140,7 @@ class Gathering:
         base = mirror.base if mirror.base and mirror.base.text else None
         ancestor = self._from_history(mirror, saved) if not base or base.doubtful else None
         if base and ancestor is None:
-            ancestor = base.text
+            ancestor = self._as_the_link_showed_it(mirror, base, saved) if base.form == "symlink" else base.text
         was_copy = base.form == "copy" if base else mirror.path not in self.snapshot.checkout.tracked_links
         if ancestor is None or was_copy or mirror.path in self.snapshot.memory.untidy:
             return ancestor
@@ -149,6 +149,13 @@ class Gathering:
         old, new = (line_keys(without_headings(each)) for each in (ancestor, saved))
         reworded = len(old) == len(new) and similarity(without_headings(ancestor), without_headings(saved)) >= SAME_TEXT
         return ancestor if len(old & new) >= KEPT_SHARE * len(old) or reworded else None
+
+    def _as_the_link_showed_it(self, mirror: Mirror, base: Base, saved: str) -> str:
+        """A link also showed what was committed to the source since the last run, until a save replaced it."""
+        snapshot, last = self.snapshot, self.snapshot.memory.sighting
+        was_committed = last and last.head != snapshot.checkout.head and mirror.path in snapshot.checkout.tracked_links
+        committed = self._from_history(mirror, "") if was_committed else None
+        return base.text if committed is None else with_seen_changes(base.text, committed, saved)
 
     def _from_history(self, mirror: Mirror, saved: str) -> str | None:
         def shared(path: str, text: str) -> str:

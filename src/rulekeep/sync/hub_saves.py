@@ -1,9 +1,10 @@
 """What rulekeep replaced in a hub's copy, which an editor may still hold. A mirror's base has that for the mirror."""
 
-from rulekeep.kinds.kind import Place
+from rulekeep.kinds.kind import Kind, Place
 from rulekeep.model.memory import Base
 from rulekeep.model.plan import Plan, chain
 from rulekeep.model.snapshot import Snapshot
+from rulekeep.model.tree import lies_in
 from rulekeep.model.version import Version, is_field, version_of
 from rulekeep.reconcile.copies import Copy
 
@@ -25,6 +26,17 @@ def remember_hub(snapshot: Snapshot, hub: Place, saved: Version, merged: Version
             base = Base("source", before).following(old.get(part)).given(after)
         plans.append(snapshot.remember(f"{hub.key}/{part}", base if base and base.earlier else None))
     return chain(plans)
+
+
+def remember_writes(before: Snapshot, after: Snapshot, kind: Kind) -> Plan:
+    """For the hub's items that a move has added to or taken from."""
+    places = (place for home in kind.homes(before)[:1] for place in kind.places(before, home))
+    written = (hub for hub in places if any(lies_in(path, hub.path) for path in after.planned - before.planned))
+    return chain(remember_hub(before, hub, kind.read(before, hub), kind.read(after, hub)) for hub in written)
+
+
+def may_be_saved_stale(snapshot: Snapshot, hub: Place) -> bool:
+    return bool(_bases(snapshot, hub))
 
 
 def _bases(snapshot: Snapshot, hub: Place) -> dict[str, Base]:

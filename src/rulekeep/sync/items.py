@@ -1,6 +1,7 @@
 """Keeping one kind's items in step between the clients' homes, both ways."""
 
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import replace
 from functools import partial
 
@@ -9,10 +10,10 @@ from rulekeep.model.drops import Drop
 from rulekeep.model.memory import Base
 from rulekeep.model.plan import Plan, chain, notice
 from rulekeep.model.snapshot import Snapshot
-from rulekeep.model.tree import lies_in
+from rulekeep.model.tree import folder_of, lies_in
 from rulekeep.model.version import ABSENT
 from rulekeep.sync.doubtful_renames import plan_doubtful_renames
-from rulekeep.sync.hub_saves import remember_hub
+from rulekeep.sync.hub_saves import may_be_saved_stale, remember_hub
 from rulekeep.sync.merging import plan_merges
 from rulekeep.sync.new_mirrors import plan_new_mirrors
 from rulekeep.sync.options import SyncOptions
@@ -28,7 +29,8 @@ def plan_items(
 ) -> Plan:
     """The items that are named in `skipped` are left as they are."""
     if len(homes := kind.homes(snapshot)) < 2:
-        return Plan()
+        is_watched = homes and kind.hub_is_fixed and snapshot.bases_below(homes[0].path)
+        return _plan_pairs(Pairing(snapshot, kind, homes[0], source, skipped), [], options) if is_watched else Plan()
     if snapshot.resolve(homes[0].path) is None:
         return notice(
             homes[0].path, f"leads out of the repo, so no {kind.name.removesuffix('s')} is mirrored.", once=True
@@ -49,12 +51,7 @@ def plan_items(
         if plan.wanted_history:
             return plan
     plan = plan.then(_plan_renames(found.after(plan), homes, options))
-    plan = plan.then(
-        distrust(
-            found.after(plan).snapshot,
-            {path for path in snapshot.in_doubt if any(lies_in(path, home.path) for home in homes)},
-        )
-    )
+    plan = plan.then(distrust(found.after(plan).snapshot, _maybe_cleaned(snapshot, homes)))
     if kind.hub_is_fixed:
         return plan.then(_plan_around_hub(found.after(plan), homes[1:], options))
     halts, doubtful = plan_doubtful_renames(found.after(plan), homes)
@@ -68,6 +65,16 @@ def plan_items(
                 plan = plan.then(_plan_around_hub(around, [home for home in homes if home != hub], options))
         done = hubs
     return plan
+
+
+def _maybe_cleaned(snapshot: Snapshot, homes: list[Home]) -> set[str]:
+    """With the files that were missing beside them already, which may have been their old names."""
+    cleaned = {path for path in snapshot.in_doubt if any(lies_in(path, home.path) for home in homes)}
+    folders = set(map(folder_of, cleaned))
+    paired = (path for key, base in snapshot.memory.bases.items() if folders for path in (key, base.partner))
+    return cleaned.union(
+        path for path in paired if folder_of(path) in folders and not (snapshot.entry(path) or path in snapshot.edited)
+    )
 
 
 def _hubs(found: Pairing, homes: list[Home]) -> dict[str, Home]:
@@ -154,6 +161,7 @@ def _plan_renames(found: Pairing, homes: list[Home], options: SyncOptions) -> Pl
         )
         if gone := {name: found.kind.likeness(base) for name, base in bases}:
             new = {name: place for name, place in found.places(home).items() if place not in known}
+            new = {name: new[name] for name in new if not _stands_beside(found, name, gone, pairs)}
             texts = {name: found.text(place) for name, place in new.items() if not found.is_private(place)}
             find = equal_texts if found.kind.renames_are_exact else partial(nearest_texts, share=RENAMED_SHARE)
             for old, name in find(gone, texts).items():
@@ -167,6 +175,14 @@ def _plan_renames(found: Pairing, homes: list[Home], options: SyncOptions) -> Pl
         if found.kind.shares_files:  # the next item is renamed in what this one left
             found = found.after(plans[-1])
     return chain(plans)
+
+
+def _stands_beside(found: Pairing, name: str, gone: Collection[str], pairs: list[Pair]) -> bool:
+    """Whether another home has an unpaired item of this name and still the old one. Then it is no new name for that."""
+    paired = {side for pair in pairs for side in pair}
+    left = (side for pair in pairs if pair.hub.name in gone for side in pair if found.exists(side))
+    namesakes = (found.kind.place(side.home, name) for side in left)
+    return any(found.exists(place) and place not in paired for place in namesakes)
 
 
 def _rename(found: Pairing, pairs: list[Pair], new_places: list[Place]) -> Plan:
@@ -221,6 +237,9 @@ def _plan_pairs(found: Pairing, others: list[Home], options: SyncOptions) -> Pla
         for pair in pairs:
             items[pair.hub].append(pair.place)
             plans.append(_recovered_bases(found, pair))
+    for hub in found.places(found.hub).values() if found.kind.hub_is_fixed else ():
+        if may_be_saved_stale(found.snapshot, hub):
+            items.setdefault(hub, [])
     recovered = chain(plans)
     if recovered.wanted_history:
         return Plan(wanted_history=recovered.wanted_history)

@@ -11,7 +11,7 @@ from rulekeep.model.tree import lies_in
 from rulekeep.model.version import ABSENT, Version, is_field
 from rulekeep.reconcile.conflicts import Conflict, as_problem
 from rulekeep.reconcile.copies import NO_ANSWER, Answer, Copy, Reconciled, reconcile
-from rulekeep.sync.hub_saves import hub_copy, remember_hub
+from rulekeep.sync.hub_saves import hub_copy, may_be_saved_stale, remember_hub
 from rulekeep.sync.options import SyncOptions
 from rulekeep.sync.pairs import Pair, Pairing
 from rulekeep.sync.safety import unfinished_merges
@@ -57,7 +57,8 @@ def _merge(found: Pairing, hub: Place, places: Sequence[Place], options: SyncOpt
     snapshot, kind = found.snapshot, found.kind
     mirrors = [place for place in places if not found.is_link(Pair(place, hub))]
     present = [place for place in (hub, *places) if found.exists(place)]
-    if not mirrors or any(place.name not in found.places(place.home) for place in present):
+    is_alone = not mirrors and not (hub in present and may_be_saved_stale(snapshot, hub))
+    if is_alone or any(place.name not in found.places(place.home) for place in present):
         return _Merged(Plan() if hub in present else _without_hub(found, hub, places))
     if present and len(present) <= len(places) and not kind.deletions_spread:
         return _Merged(notice(present[0].path, "has lost its copy. Delete it too, or copy it back.", once=True))

@@ -99,12 +99,22 @@ class _Mirroring:
                 message = f"and {place.key} differ and are left so. Once they are equal, they stay in step."
                 self.plans.append(notice(target.key, message, once=True))
             return False
+        if home == found.hub and found.kind.names_may_differ and (twin := self._twin_in_hub(place)):
+            self.plans.append(notice(place.path, f"says the same as {twin.path}, and gets no copy.", once=True))
+            return False
         why = found.kind.why_withheld(snapshot, place, target)
         if why is None and found.is_private(target) != found.is_private(place):
             why = "would land where git ignores it"
         if why:
             self.withheld[home.client.title, why].append(place.key)
         return why is None
+
+    def _twin_in_hub(self, place: Place) -> Place | None:
+        """As after git took back a rename, and left the untracked mirror with the new name."""
+        found = self.found
+        own = found.kind.read(found.snapshot, place)
+        hubs = (hub for hub in found.places(found.hub).values() if found.text(hub) == found.text(place))
+        return next((hub for hub in hubs if found.kind.read(found.snapshot, hub).id == own.id), None)
 
     def _only_repeats_source(self, text: str) -> bool:
         source = self.found.snapshot.text(self.found.source) or ""

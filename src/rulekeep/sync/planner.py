@@ -106,7 +106,7 @@ def _plan_repo(snapshot: Snapshot, options: SyncOptions) -> Plan:
     if not root.problems:
         run.add(_plan_index(snapshot, run, group, options))
     run.add(what_was_in_doubt(snapshot, run.snapshot))
-    run.add(plan_remarks(snapshot, run.snapshot, options))
+    run.add(plan_remarks(snapshot, run.snapshot, options, group.source))
     return chain(run.plans)
 
 

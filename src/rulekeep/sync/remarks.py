@@ -5,17 +5,32 @@ from collections.abc import Iterator
 from rulekeep.clients.known import CLIENTS, ROOT_FILES, RULE_FOLDERS, SKILL_FOLDERS
 from rulekeep.loading.loaded import loaded
 from rulekeep.model.entries import Link
-from rulekeep.model.plan import Plan, chain, notice
+from rulekeep.model.index import without_index
+from rulekeep.model.plan import Plan, chain, doubt, notice
 from rulekeep.model.snapshot import Snapshot
+from rulekeep.sync.moved import migrated_files
 from rulekeep.sync.options import SyncOptions
-from rulekeep.text.lines import line_keys
+from rulekeep.text.lines import line_keys, without_headings
 
 
-def plan_remarks(before: Snapshot, after: Snapshot, options: SyncOptions) -> Plan:
+def plan_remarks(before: Snapshot, after: Snapshot, options: SyncOptions, source: str) -> Plan:
     remarks = [_links_left(after)] if options.link == "copy" else []
     if after.planned != before.planned and not options.unattended:
         remarks += [*_new_gaps(before, after), *_pushed_past_a_limit(before, after)]
-    return chain(remarks)
+    return chain([*remarks, *_back_in_the_source(before, after, source)])
+
+
+def _back_in_the_source(before: Snapshot, after: Snapshot, source: str) -> Iterator[Plan]:
+    """It stays, since a person may have put it back. But an editor's old buffer looks the same."""
+    last, now = before.memory.bases.get(source), after.text(source) or ""
+    if not last or source in before.planned or source not in before.edited | after.planned:
+        return
+    moved = migrated_files(after)
+    gained = line_keys(without_headings(without_index(now))) - line_keys(last.text) if moved else set()
+    for path, text in moved.items() if len(gained) > 1 else ():
+        if len(doubled := gained & line_keys(text)) > 1:
+            message = f"has {len(doubled):,} lines again that were moved to {path}, and both keep them."
+            yield doubt(source, message, "Delete them from one of the two, or run `rulekeep migrate`.")
 
 
 def _new_gaps(before: Snapshot, after: Snapshot) -> list[Plan]:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from rulekeep.clients.known import AGENTS_MD, ROOT_FILES
 from rulekeep.model.drops import missing_lines
 from rulekeep.model.entries import File
-from rulekeep.model.index import index_meaning, without_index
+from rulekeep.model.index import index_meaning, indexed_paths, without_index
 from rulekeep.model.memory import Base
 from rulekeep.model.plan import Plan, chain, doubt, notice
 from rulekeep.model.snapshot import Snapshot
@@ -23,7 +23,7 @@ _HOLDS_TEXT = ("copy", "rule", "script")
 def distrust_replaced(snapshot: Snapshot) -> Plan:
     """A base says nothing of a file that git has replaced since, and less than it did of that file's partner."""
     replaced = snapshot.from_git - snapshot.planned
-    plan = distrust(snapshot, replaced)
+    plan = distrust(snapshot, replaced, spared=snapshot.standing_bases)
     bases = snapshot.memory.bases if replaced else {}
     # History would take the lines that a restore put back for ones that the other copy has deleted since.
     held = (key for key, base in bases.items() if _only_got_lines_back(snapshot, key, base))
@@ -39,11 +39,13 @@ def _only_got_lines_back(snapshot: Snapshot, key: str, base: Base) -> bool:
     return last <= placed_lines(text) and not placed_lines(_body(text)) <= last
 
 
-def distrust(snapshot: Snapshot, replaced: Set[str]) -> Plan:
+def distrust(snapshot: Snapshot, replaced: Set[str], spared: Set[str] = frozenset()) -> Plan:
     if not replaced:
         return Plan()
     plans = []
     for path, base in snapshot.memory.bases.items():
+        if path in spared:
+            continue
         real = snapshot.resolve(path)
         if not replaced.isdisjoint([snapshot.place(path), *_files_above(snapshot, path)]) or (
             base.form != "symlink" and real in replaced
@@ -87,6 +89,7 @@ def what_was_in_doubt(found: Snapshot, after: Snapshot) -> Plan:
         )
         plans.append(doubt("", message, *(f"{path} and {other}" for path, other in sorted(left.items()))))
     index = " ".join(index_meaning(found.text(AGENTS_MD) or "")) if found.in_doubt else ""
+    plans.append(_never_committed(found, after))
     if lost := sorted(path for path in found.in_doubt - left.keys() if path in index and not after.entry(path)):
         message = "`git clean` may have taken these untracked files, and no copy is left."
         plans.append(doubt("", f"{message} If text was moved there, git has it in {AGENTS_MD}:", *lost))
@@ -96,13 +99,31 @@ def what_was_in_doubt(found: Snapshot, after: Snapshot) -> Plan:
     return chain(plans)
 
 
+def _never_committed(found: Snapshot, after: Snapshot) -> Plan:
+    """`git commit -a` after a migration takes the shortened source, and leaves the new files behind."""
+    is_from_git = found.memory.sighting is None or AGENTS_MD in found.checked_out
+    if not is_from_git or AGENTS_MD not in after.planned & found.checkout.tracked:
+        return Plan()
+    listed, kept = (set(indexed_paths(each.text(AGENTS_MD) or "")) for each in (found, after))
+    seen = found.memory.sighting.digests if found.memory.sighting else ()
+    absent = (path for path in listed - kept if not (path in seen or found.entry(path) or after.entry(path)))
+    if not (missing := sorted(absent)):
+        return Plan()
+    message = (
+        "listed these files, which this checkout lacks. Unless they were deleted, ask their author to commit them:"
+    )
+    return doubt(AGENTS_MD, message, *missing)
+
+
 def _taken_back(found: Snapshot, after: Snapshot) -> Iterator[Plan]:
     """Names what the sync reverses in a pair of which git replaced a file: the user may have meant it for both."""
     last: dict[str, set[str]] = defaultdict(set)
     for key, base in found.memory.bases.items() if found.from_git else ():
-        if base.partner and base.text and not found.from_git.isdisjoint((key, base.partner)):
+        if base.partner and base.text and key not in found.standing_bases and found.from_git & {key, base.partner}:
             for path in after.planned & {key, base.partner}:
                 last[path] |= line_keys(base.text)
+    for path in after.planned & found.reverted.keys():
+        last[path] |= found.reverted[path] | line_keys(found.text(path) or "")
     for path in sorted(path for path in last if found.text(path) and isinstance(after.entry(path), File)):
         old, new = (_body(snapshot.text(path) or "") for snapshot in (found, after))
         rows = [f"back  {excerpt(line)}" for line in missing_lines(new, old) if line_key(line) in last[path]]

@@ -1,13 +1,15 @@
 """The second round of reading: earlier versions of files that differ and have no base."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from typing import NamedTuple
 
 from rulekeep.disk.git.run import git_output, read_objects, run_git
 from rulekeep.model.entries import File, Link
 from rulekeep.model.snapshot import Revision, Snapshot
 from rulekeep.model.tree import lies_in
+from rulekeep.text.lines import line_keys
 
 MAX_REVISIONS = 100
 _LINK_MODE, _SUBMODULE_MODE = "120000", "160000"
@@ -15,11 +17,18 @@ _REVERTS = ('Revert "', 'Reapply "')  # as git words them
 _Blob = tuple[str, str]  # a mode and an id
 
 
+class History(NamedTuple):
+    revisions: tuple[Revision, ...] = ()
+    is_cut: bool = False  # a shallow or partial clone lacks some of it
+    reverted: Mapping[str, set[str]] = {}  # by path, the keys of the lines that a revert took
+
+
 def with_history(snapshot: Snapshot, wanted: Iterable[tuple[str, ...]]) -> Snapshot:
-    found = {paths: _revisions(snapshot.root, _newest_commit(snapshot, paths), paths) for paths in wanted}
-    history = {**snapshot.history, **{paths: revisions for paths, (revisions, _) in found.items()}}
-    cut = snapshot.cut_history.union(paths for paths, (_, is_cut) in found.items() if is_cut)
-    return replace(snapshot, history=history, cut_history=cut)
+    found = {paths: revisions_of(snapshot.root, _newest_commit(snapshot, paths), paths) for paths in wanted}
+    history = {**snapshot.history, **{paths: each.revisions for paths, each in found.items()}}
+    cut = snapshot.cut_history.union(paths for paths, each in found.items() if each.is_cut)
+    reverted = {path: lines for each in found.values() for path, lines in each.reverted.items()}
+    return replace(snapshot, history=history, cut_history=cut, reverted={**snapshot.reverted, **reverted})
 
 
 def _newest_commit(snapshot: Snapshot, paths: tuple[str, ...]) -> str:
@@ -31,13 +40,13 @@ def _newest_commit(snapshot: Snapshot, paths: tuple[str, ...]) -> str:
     return snapshot.checkout.head
 
 
-def _revisions(root: str, newest: str, paths: tuple[str, ...]) -> tuple[tuple[Revision, ...], bool]:
+def revisions_of(root: str, newest: str, paths: tuple[str, ...]) -> History:
     """The files at or below these paths in `newest`, then before each commit that changed one, by first parents.
 
-    Also whether a shallow or partial clone lacks some of that. What a revert took back is left out, as no deletion.
+    What a revert took back is left out, as no deletion.
     """
     if not newest:
-        return (), False
+        return History()
     listing = os.fsdecode(git_output(root, "--literal-pathspecs", "ls-tree", "-rz", newest, "--", *paths))
     rows = (row.partition("\t") for row in listing.split("\0") if row)
     states = [{path: (about.split()[0], about.split()[2]) for about, _, path in rows}]
@@ -53,6 +62,7 @@ def _revisions(root: str, newest: str, paths: tuple[str, ...]) -> tuple[tuple[Re
     ]
     log = os.fsdecode(git_output(root, "--literal-pathspecs", "log", *options, "--no-follow", newest, "--", *paths))
     reverted: dict[tuple[str, _Blob], _Blob] = {}
+    taken: dict[str, set[str]] = {}
     reaches_first_commit = False
     for commit in log.split("\x01")[1:]:
         parents, subject, changes = commit.split("\x02", 2)
@@ -64,8 +74,9 @@ def _revisions(root: str, newest: str, paths: tuple[str, ...]) -> tuple[tuple[Re
             old, new = (old_mode, old_blob), (new_mode, new_blob)
             # This commit made `new`. What was like it before that, a later revert did not take back.
             stands_for = reverted.pop((path, new), new)
-            if subject.startswith(_REVERTS) and _takes_lines(root, old_blob, new_blob):
+            if subject.startswith(_REVERTS) and (lines := _taken_lines(root, old_blob, new_blob)) is not None:
                 reverted[path, old] = stands_for
+                taken.setdefault(path, set()).update(lines)
             earlier[path] = reverted.get((path, old), old)
         states.append(earlier)
     ids = list({blob for state in states for _, blob in state.values() if blob.strip("0")})
@@ -83,13 +94,15 @@ def _revisions(root: str, newest: str, paths: tuple[str, ...]) -> tuple[tuple[Re
     submodules = {blob for state in states for mode, blob in state.values() if mode == _SUBMODULE_MODE}
     if missing := set(ids) - blobs.keys() - submodules:
         whole = next(at for at, state in enumerate(states) if any(blob in missing for _, blob in state.values()))
-        return revisions[:whole], True
-    return revisions, is_shallow
+        return History(revisions[:whole], True, taken)
+    return History(revisions, is_shallow, taken)
 
 
-def _takes_lines(root: str, old_blob: str, new_blob: str) -> bool:
-    """A revert that takes none has put something back, and that stays."""
+def _taken_lines(root: str, old_blob: str, new_blob: str) -> set[str] | None:
+    """None for a revert that takes nothing: it has put something back, and that stays."""
     if not old_blob.strip("0"):
-        return False
+        return None
     old, new = read_objects(root, [old_blob, new_blob])
-    return old is None or new is None or not set(old.splitlines()) <= set(new.splitlines())
+    if old is not None and new is not None and set(old.splitlines()) <= set(new.splitlines()):
+        return None
+    return line_keys(File(old or b"").text or "") - line_keys(File(new or b"").text or "")

@@ -9,7 +9,8 @@ from rulekeep.model.memory import Sighting
 from rulekeep.model.snapshot import Checkout
 
 _RECENT_MOVES = 30
-_KIND = r"(commit \((?:merge|cherry)|\w*)"
+_KIND = r"(commit \((?:merge|cherry)|rebase \(abort|\w*)"
+ABORTED_REBASE = "rebase (abort"  # it resets every tracked file
 
 
 class Move(NamedTuple):

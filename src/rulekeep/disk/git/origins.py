@@ -8,7 +8,7 @@ from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from rulekeep.clients.known import RULE_FOLDERS
-from rulekeep.disk.git.moves import Move, has_reftable, moves_since, reflog_path
+from rulekeep.disk.git.moves import ABORTED_REBASE, Move, has_reftable, moves_since, reflog_path
 from rulekeep.disk.git.run import git_output, read_objects, run_git
 from rulekeep.model.entries import Entry, File, Link, as_stored, digest
 from rulekeep.model.instruction_paths import is_instruction_path
@@ -54,11 +54,13 @@ def label_changes(root: str, checkout: Checkout, entries: Mapping[str, Entry], l
     untouched: list[str] = []
     for path in changed:
         touching = [move for move in moves if blobs[move.old, path] != blobs[move.new, path]]
-        if path in now and (path not in index or index[path].written < last.at_ns):
+        was_kept = path in index and _is_as_seen(root, index[path], last.digests.get(path), touching)
+        if path in now and (path not in index or index[path].written < last.at_ns or was_kept):
             touching = [move for move in touching if move.kind != "reset"]  # a soft or mixed one: git wrote no file
         if path not in now and path not in index:
             touching = [move for move in moves if move in touching or _resets_away(move, blobs[move.new, path])]
         given = [blobs[move.new, path] for move in touching if move.kind != "commit"]
+        given += (blobs[move.new, path] for move in moves if move.kind == ABORTED_REBASE and path in index)
         if any(_differs(blob, last.digests.get(path)) for blob in given):
             checked_out.add(path)
         if touching and blobs[touching[-1].new, path] == _plain(_content(entries.get(path))):
@@ -83,7 +85,7 @@ def label_changes(root: str, checkout: Checkout, entries: Mapping[str, Entry], l
         # What went while git wrote other files went with them.
         removed = gone if restored else {path for path in gone & index.keys() if index[path].is_sparse}
         restored |= removed | cleaned
-    if restored and _is_as_committed(root, checkout, entries):
+    if restored and all(move.kind != "commit" for move in moves) and _is_as_committed(root, checkout, entries):
         checked_out |= restored  # nothing was put back: all that was uncommitted is discarded, as in a fresh clone
     from_git = checked_out | restored | _restored_before_a_save(root, saved, index, last)
     return Origins(*map(frozenset, (edited | (set(unsure) - restored), from_git, in_doubt, checked_out)))
@@ -137,6 +139,11 @@ def _is_as_committed(root: str, checkout: Checkout, entries: Mapping[str, Entry]
         elif is_instruction_path(path) and not os.path.lexists(os.path.join(root, path)):
             return False
     return True
+
+
+def _is_as_seen(root: str, indexed: _Indexed, seen: str | None, touching: list[Move]) -> bool:
+    """Whether the index still has the file as it was last seen, which it would not after a hard reset."""
+    return any(move.kind == "reset" for move in touching) and not _differs(read_objects(root, [indexed.blob])[0], seen)
 
 
 def _resets_away(move: Move, blob: bytes | None) -> bool:
