@@ -267,3 +267,60 @@ def test_a_first_sync_keeps_a_formatted_copy_of_a_block_once(repo):
     text = repo.read("AGENTS.md")
     assert text.startswith(ours) and text.count("Weigh each sack") == 2 and "+ Tie each sack." in text
     assert {drop["reason"] for drop in report["dropped"]} == {"laid out otherwise"}
+
+
+LISTS = "# Mill\n\nBefore grinding:\n\n- Dry the rye.\n- Weigh each sack.\n"
+
+
+@pytest.mark.parametrize(
+    ("continued", "begun"),
+    [
+        ("  - Use the brass scale.\n", "- Sweep the floor.\n"),
+        ("- Open the sluice.\n", "\nAfter grinding:\n\n- Sweep the floor.\n"),
+    ],
+    ids=["item", "label"],
+)
+def test_an_addition_stays_with_what_it_continues(continued, begun):
+    for ours, theirs in ((continued, begun), (begun, continued)):
+        assert merge3(LISTS, LISTS + ours, LISTS + theirs) == (LISTS + continued + begun, [])
+
+
+@pytest.mark.parametrize(
+    ("deleted", "added"),
+    [("- Weigh each sack.\n", "  - Use the brass scale.\n"), (LISTS.removeprefix("# Mill\n"), "- Open the sluice.\n")],
+    ids=["item", "label"],
+)
+def test_an_addition_below_a_deleted_item_or_label_clashes(deleted, added):
+    assert merge3(LISTS, LISTS.replace(deleted, ""), LISTS + added).clashes
+
+
+def test_preferring_the_side_that_deleted_a_section_keeps_a_line_that_the_other_moved_there(copies):
+    copies.commit()
+    copies.write("AGENTS.md", without := TEXT.partition("\n## Stones")[0])
+    copies.edit("CLAUDE.md", "* Dry the rye.\n", "")
+    copies.append("CLAUDE.md", "* Dry the rye.\n")
+    copies.run("sync", code=1)
+    copies.run("resolve", "--prefer", "AGENTS.md")
+    assert copies.read("AGENTS.md") == copies.read("CLAUDE.md") == without
+
+
+def test_moved_text_that_is_back_in_the_source_is_named(repo):
+    repo.write("src/a.py")
+    repo.write("AGENTS.md", TEXT)
+    repo.run("move", "Stones", "--to", "rule", "--paths", "src/*.py")
+    repo.commit()
+    repo.write("AGENTS.md", TEXT.replace("rye", "oats"))
+    assert "2 lines again that were moved to .claude/rules/" in repo.run("sync").out
+    assert "Dress them" in repo.read("AGENTS.md")
+
+
+def test_a_stale_save_of_a_rule_keeps_what_a_move_added_to_it(repo):
+    repo.write("src/a.py")
+    repo.write("AGENTS.md", TEXT)
+    repo.run("move", "Stones", "--to", "rule", "--paths", "src/*.py")
+    buffer = repo.read(rule := ".claude/rules/stones.md")
+    repo.run("move", "Grain", "--to", "rule", "--paths", "src/*.py")
+    assert "Dry the rye" in repo.read(rule)
+    repo.write(rule, buffer.replace("yearly", "monthly"))
+    assert "older buffer" in repo.run("sync").out
+    assert "Dry the rye" in repo.read(rule) and "monthly" in repo.read(rule)

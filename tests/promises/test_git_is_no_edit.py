@@ -201,10 +201,81 @@ def test_markers_in_a_code_block_do_not_spread(mill, is_staged):
     assert "<<<<<<<" not in mill.read(MIRROR.format("sieve"))
 
 
-def test_restoring_one_file_after_undoing_a_committed_move_loses_nothing(mill):
+@pytest.mark.parametrize("restored", ["CLAUDE.md", "AGENTS.md"])
+def test_restoring_one_file_after_undoing_a_committed_move_loses_nothing(mill, restored):
     mill.run("move", "Stones", "--to", "rule", "--paths", "src/*.py")
     mill.commit()
     mill.run("undo")
-    mill.git("restore", "CLAUDE.md")
+    mill.git("restore", restored)
     mill.run("sync")
     assert "Dress them" in mill.read("AGENTS.md")
+
+
+def test_undo_refuses_once_a_line_that_it_took_is_back(mill):
+    mill.edit("AGENTS.md", "- Dry the rye.\n", "")
+    mill.run("sync")
+    mill.edit("CLAUDE.md", "each sack.\n", "each sack.\n\nIn winter:\n\n1. Dry the rye.\n")
+    before = mill.files()
+    assert "would double it" in mill.run("undo", code=1).err
+    assert mill.files() == before
+
+
+def test_an_uncommitted_mirror_carries_no_branchs_line_into_another(mill):
+    before = mill.files()
+    mill.git("checkout", "-qb", "topic")
+    add_synced_line(mill)
+    mill.git("commit", "-qm", "Only the source", "AGENTS.md")
+    mill.run("sync")
+    mill.git("checkout", "-q", "main")
+    mill.run("sync")
+    assert mill.files() == before
+
+
+def test_a_clone_names_the_files_that_a_commit_left_behind(mill):
+    mill.run("sync", "--clients", "claude,codex,cursor")
+    mill.run("move", "Stones", "--to", "rule", "--paths", "src/*.py")
+    mill.git("commit", "-qam", "Without the new files")
+    out = cloned(mill).run("sync").out
+    assert "which this checkout lacks" in out and HUB.format("stones") in out
+
+
+def test_a_clone_names_the_reverted_line_that_it_gives_back(mill):
+    add_synced_line(mill)
+    mill.git("commit", "-qm", "The source", "AGENTS.md")
+    mill.commit()
+    mill.git("revert", "--no-edit", "HEAD")
+    assert "back  - Grind on Monday." in cloned(mill).run("sync").out
+
+
+def test_a_rename_that_git_took_back_doubles_no_rule(mill):
+    mill.git("mv", HUB.format("sieve"), HUB.format("riddle"))
+    mill.run("sync")
+    mill.git("reset", "-q", "--hard")
+    assert "gets no copy" in mill.run("sync").out
+    assert not mill.exists(HUB.format("riddle"))
+
+
+def test_a_deletion_after_a_soft_reset_spreads(mill):
+    add_synced_line(mill)
+    mill.commit()
+    mill.run("sync")
+    mill.git("reset", "-q", "--soft", "HEAD~")
+    mill.git("status")
+    mill.write("AGENTS.md", mill.read("AGENTS.md").replace("- Grind on Monday.\n", "").replace("rye", "oats"))
+    mill.run("sync")
+    assert "oats" in mill.read("CLAUDE.md") and "Monday" not in mill.read("CLAUDE.md")
+
+
+def test_what_an_aborted_rebase_resets_is_no_deletion(mill):
+    mill.git("rm", "-q", "--cached", MIRROR.format("sieve"))
+    for checkout, word in ((["-b", "topic"], "one"), (["main"], "two")):
+        mill.git("commit", "-qam", "Leave one mirror untracked", "--allow-empty")
+        mill.git("checkout", "-q", *checkout)
+        mill.write("src/a.py", word)
+        mill.git("commit", "-qam", word)
+    assert subprocess.run(["git", "rebase", "topic"], cwd=mill.root, capture_output=True).returncode
+    mill.append(MIRROR.format("sieve"), "- Shake twice.\n")
+    mill.run("sync")
+    mill.git("rebase", "--abort")
+    mill.run("sync")
+    assert "Shake" in mill.read(MIRROR.format("sieve"))

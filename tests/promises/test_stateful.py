@@ -10,12 +10,15 @@ The model is in tests/stories.
 
 import os
 from itertools import count
+from pathlib import Path
 
 import pytest
 from stories import places
 from stories.telling import Tally, play
 
 MOST_QUESTIONS = 0.05  # of all operations
+# Each needs several rare steps in a row, which the quick run is unlikely to draw.
+FOUND = (Path(__file__).parents[1] / "stories/found.txt").read_text().splitlines()
 
 
 def test_random_stories_keep_every_line_in_its_place():
@@ -60,3 +63,9 @@ def test_the_model_notices_a_sync_that_does_damage(monkeypatch, kind, damage):
 
     monkeypatch.setattr(places.Repo, "run", damaging_run)
     assert play(["symlink"]).fault.kind == kind
+
+
+@pytest.mark.parametrize("script", FOUND)
+def test_a_story_that_a_long_run_found(script):
+    story = play(script.split())
+    assert not story.fault, str(story)

@@ -1,10 +1,13 @@
 """Steps in which people run rulekeep or git."""
 
+from collections import defaultdict
+from pathlib import PurePath
+
 from harness import Repo
 
-from stories.ledger import Fault, appeared, forbid, held
+from stories.ledger import Fault, appeared, forbid, held, placed
 from stories.pages import excerpt, facts_in, sections
-from stories.places import Checkout, pause
+from stories.places import Checkout, below, pause
 
 
 def sync(place, pen):
@@ -145,8 +148,16 @@ def _discard_some(place, *command):
     committed = place.story.commits[place.revision()]
     # The restore returns to a commit in which a person deleted these.
     ledger.doubt(appeared(place.files, before) & {fact for _, fact in committed.agreed} - committed.alive)
-    ledger.loose |= committed.loose
+    ledger.loose |= committed.loose | _under_two_names(place.files)
     ledger.own_stub |= committed.own_stub
+
+
+def _under_two_names(files):
+    """A rename that has yet to spread is not known for one once git has been at the files."""
+    names = defaultdict(set)
+    for path, fact in placed(below(files, ".claude/rules/", ".cursor/rules/")):
+        names[fact].add(PurePath(path).stem)
+    return {fact for fact in names if len(names[fact]) > 1}
 
 
 def restore_file(place, pen):

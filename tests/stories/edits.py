@@ -146,7 +146,7 @@ def save_stale_buffer(place, pen):
     ledger.loose |= then - now
     # After git, or beside the newer lines, the save can as well be a person's rewrite of them.
     if not buffer.is_plain or fact.section in {other.section for other in then ^ now}:
-        ledger.doubt(now - then)
+        ledger.doubt((now | buffer.from_git) - then)
     place.write(path, text)
     place.unsettle()
     return place.serve() if pen.random.random() < 0.3 else place.sync()

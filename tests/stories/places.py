@@ -5,7 +5,7 @@ import re
 import subprocess
 import time
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from harness import Repo
@@ -24,6 +24,7 @@ class Buffer:
 
     text: str
     is_plain: bool = True  # only rulekeep has touched the file since
+    from_git: set = field(default_factory=set)  # the facts that git gave the file since
 
 
 class Entry(NamedTuple):
@@ -145,6 +146,9 @@ class Place:
             buffer.is_plain = False
         if (before := self.look()) != self.files:
             self.unsettle()
+            for path, fact in placed(self.files) - placed(before):
+                if path in self.buffers:
+                    self.buffers[path].from_git.add(fact)
             for path, fact in placed(before) ^ placed(self.files) if args[0] in ("restore", "clean") else ():
                 self.restored[path].add(fact)
         return done.returncode == 0
