@@ -59,7 +59,10 @@ def _up_to_head(memory: Memory, root: str) -> Memory:
     if not (last and last.head) or (last.head, last.reflog_size) == (checkout.head, checkout.reflog_size):
         return memory
     found = read_repo(root, memory).snapshot
-    sighting = replace(last, head=checkout.head, reflog_size=checkout.reflog_size)
+    # Without its commit, a deletion that was committed would look like the work of `git clean`.
+    deleted = {path for path in found.edited - found.checkout.tracked - found.in_doubt if not found.entry(path)}
+    digests = {path: seen for path, seen in last.digests.items() if path not in deleted}
+    sighting = replace(last, digests=digests, head=checkout.head, reflog_size=checkout.reflog_size)
     return replace(found.after(distrust_replaced(found)).memory, sighting=sighting)
 
 

@@ -288,10 +288,11 @@ class _Merger:
 
     def _three_way(self, base: Version, ours: Version, theirs: Version) -> Merged:
         merged = merge_versions(base, ours, theirs)
-        if merged.clashes:
-            from rulekeep.reconcile.layouts import merged_in_one_layout  # few merges need a parser
+        if merged.clashes or merged.version.id not in (ours.id, theirs.id):
+            from rulekeep.reconcile.layouts import merged_in_one_layout, with_doubles  # few merges need a parser
 
-            if relaid := merged_in_one_layout(base, ours, theirs, {clash.path for clash in merged.clashes}):
+            parts = {*(clash.path for clash in merged.clashes), *with_doubles(merged.version, ours, theirs)}
+            if parts and (relaid := merged_in_one_layout(base, ours, theirs, parts)):
                 self.drops += relaid[1]
                 return Merged(relaid[0], [])
         return merged

@@ -1,13 +1,13 @@
 """A formatter's new line breaks in one copy are no edit that could clash with another copy's."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 
 from rulekeep.model.drops import Drop
 from rulekeep.model.entries import file_like
 from rulekeep.model.version import Version, is_prose
 from rulekeep.reconcile.drops import removed
 from rulekeep.reconcile.merge import merge_versions
-from rulekeep.text.layout import laid_out_like, spelt_like
+from rulekeep.text.layout import laid_out_like, passage_counts, spelt_like
 
 
 def merged_in_one_layout(
@@ -16,13 +16,21 @@ def merged_in_one_layout(
     """The merge with all three laid out like one side, and the lines that it drops. None if they still clash."""
     for formatted, edited in ((ours, theirs), (theirs, ours)):
         old = _like(base, formatted, clashing)
-        new = _like(edited, old, clashing)
+        new = _like(_like(edited, old, clashing), formatted, clashing, spelt_like)
         merged, clashes = merge_versions(old, *((formatted, new) if formatted is ours else (new, formatted)))
         reworded = [drop for side in (new, formatted) for drop in removed(old, side, "deleted or reworded")]
         # Where both sides edited a paragraph, its lines may have been matched wrongly.
         if not clashes and _lines(removed(formatted, merged, "")) <= _lines([*reworded, *removed(base, edited, "")]):
             return merged, [*removed(edited, new, "laid out otherwise"), *reworded]
     return None
+
+
+def with_doubles(merged: Version, ours: Version, theirs: Version) -> Iterator[str]:
+    """The parts in which the merge has a passage more often than either side: both may have gained it, wrapped."""
+    for part in filter(is_prose, ours.differences(merged)):
+        new, mine, other = (passage_counts(version.text(part) or "") for version in (merged, ours, theirs))
+        if new - (mine | other):
+            yield part
 
 
 def ready_to_join(ours: Version, theirs: Version) -> tuple[Version, list[Drop]]:

@@ -5,6 +5,7 @@ emphasis and the padding of tables. Any change to code is an edit.
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from functools import cache, lru_cache
 from itertools import pairwise
@@ -89,8 +90,12 @@ def differ_only_in_format(one: str, other: str) -> bool:
 
 
 def passage_keys(text: str) -> set[str]:
+    return set(passage_counts(text))
+
+
+def passage_counts(text: str) -> Counter[str]:
     """The words of each paragraph, list item and so on. A rough likeness that no layout changes."""
-    return {key for key, _ in _passages(text) if key}
+    return Counter(key for key, _ in _passages(text) if key)
 
 
 def _may_differ_in_layout(one: str, other: str) -> bool:

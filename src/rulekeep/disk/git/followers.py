@@ -39,6 +39,8 @@ def standing_bases(
         seen = {digest(files[commit, leader]) for commit in commits if (commit, leader) in files}
         if not isinstance(now, File) or digest(now) == digest(committed) or last.digests.get(leader) not in seen:
             return False
+        if any(digest(files.get((commit, follower))) != digest(committed) for commit in commits):
+            return False  # git replaced it too, and a person has edited it since
         if digest(entries.get(leader)) != digest(files.get((checkout.head, leader))):
             return False
         if not os.path.isdir(os.path.dirname(os.path.join(root, leader))):
