@@ -40,9 +40,10 @@ def move_section(place, pen):
 
 def sync_and_undo(place, pen):
     before, entries = place.repo.files(), len(place.entries)
-    place.run("sync")
+    if place.run("sync")["problems"]:
+        place.unsettle()  # the service does not ask again
     if len(place.entries) > entries:
-        place.run("undo", place.entries.pop().id, moves_text=True)
+        place.undo(place.entries.pop())
         place.unsettle()
     if place.repo.files() != before:
         raise Fault("undo is not exact")
@@ -52,12 +53,12 @@ def undo(place, pen):
     """Of the last command, whatever has happened since. It may refuse."""
     if not place.entries:
         return False
-    (entry, cleared, caught_up), before = place.entries.pop(), place.files
-    place.ledger.doubt(caught_up)
+    entry, before = place.entries.pop(), place.files
+    place.ledger.doubt(entry.caught_up)
     place.ledger.doubt(set().union(*place.restored.values()))  # with the undo, it is discarded from both copies
-    place.run("undo", entry, moves_text=True)
+    place.undo(entry)
     returned = appeared(before, place.files) - place.ledger.alive
-    forbid("brought back", returned - cleared - held(before) - place.ledger.unsure, "by undo")
+    forbid("brought back", returned - entry.cleared - held(before) - place.ledger.unsure, "by undo")
     place.ledger.doubt(returned)
     for path in place.retyped:  # saving the file as it was before is a part of the same undo
         place.ledger.doubt(set().union(*place.saves.get(path, ())))
@@ -143,6 +144,7 @@ def _discard_some(place, *command):
     put_back = {fact for path in place.files.keys() - before.keys() for fact in facts_in(place.files[path])}
     ledger.loose |= returned
     place.unspread |= returned
+    place.without_base |= appeared(place.files, before)
     ledger.doubt(held(place.files) - ledger.alive)  # a deletion that had yet to spread may be what was discarded
     ledger.alive = (ledger.alive & held(place.files)) | {fact for fact in put_back if fact.section not in known}
     committed = place.story.commits[place.revision()]

@@ -75,6 +75,8 @@ class Place:
         self.retyped = set()  # files that were saved with such a text, which git may have too
         self.restored = defaultdict(set)  # what `git restore` changed in each file, unseen by rulekeep
         self.unspread = set()  # what an undo or a restore changed in some copies, since the last sync
+        self.without_base = set()  # uncommitted facts that git took from one copy, since the last sync
+        self.returning = set()  # what the undo that is running gives back
         self.is_plain = False  # since the last sync, people have only saved files
         self.is_settled = False  # nothing has happened since the last sync
         self.look()
@@ -109,6 +111,7 @@ class Place:
         self.say(f"{what} {path}: {', '.join(changes)}")
         self.ledger.loose |= self.exempt()
         self.note_edit(old - new, new - old)
+        self.ledger.doubt((old - new) & self.without_base)  # a third copy may seem to have added it
         self.saves[path].append(old - new)
         self.write(path, text)
 
@@ -118,10 +121,10 @@ class Place:
             self.story.forebears[min(added).tag] = min(removed).tag
 
     def follow_moves(self, before):
-        """A rewording may follow its line to where another copy has moved it."""
+        """A rewording may follow its line to where another copy has moved it, or an undo moves it back."""
         present = held(self.files)
         for fact in self.ledger.alive - present:
-            for moved in held(before):
+            for moved in held(before) | self.returning:
                 followed = moved._replace(tag=fact.tag)
                 if followed in present and moved.tag in self.story.lineage(fact.tag)[1:]:
                     self.ledger.alive = self.ledger.alive - {fact} | {followed}
@@ -214,7 +217,7 @@ class Place:
         views = self.views()
         self.ledger.check_in_step(views, self.exempt())
         self.ledger.settle(views)
-        for since_the_last_sync in (self.saves, self.retyped, self.unspread):
+        for since_the_last_sync in (self.saves, self.retyped, self.unspread, self.without_base):
             since_the_last_sync.clear()
         self.is_plain = self.is_settled = True
 
@@ -299,6 +302,11 @@ class Checkout(Place):
             came, went = appeared(before, self.files), appeared(self.files, before)
             self.entries.append(Entry(report["entry"], went - came, came if "older buffer" in str(report) else set()))
         return report
+
+    def undo(self, entry):
+        self.returning = entry.cleared
+        self.run("undo", entry.id, moves_text=True)
+        self.returning = set()
 
     def revision(self, name="HEAD"):
         return self.repo.git("rev-parse", name).strip()
