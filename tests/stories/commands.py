@@ -60,6 +60,7 @@ def undo(place, pen):
     returned = appeared(before, place.files) - place.ledger.alive
     forbid("brought back", returned - entry.cleared - held(before) - place.ledger.unsure, "by undo")
     place.ledger.doubt(returned)
+    place.ledger.loose |= place.story.commits[place.revision()].loose  # copies that never agreed have no base again
     for path in place.retyped:  # saving the file as it was before is a part of the same undo
         place.ledger.doubt(set().union(*place.saves.get(path, ())))
     place.unspread |= appeared(place.files, before) | appeared(before, place.files)

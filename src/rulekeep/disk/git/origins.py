@@ -85,8 +85,11 @@ def label_changes(root: str, checkout: Checkout, entries: Mapping[str, Entry], l
         # What went while git wrote other files went with them.
         removed = gone if restored else {path for path in gone & index.keys() if index[path].is_sparse}
         restored |= removed | cleaned
-    if restored and all(move.kind != "commit" for move in moves) and _is_as_committed(root, checkout, entries):
-        checked_out |= restored  # nothing was put back: all that was uncommitted is discarded, as in a fresh clone
+    if restored and all(move.kind != "commit" for move in moves):
+        committed = zip(saved, read_objects(root, [f"HEAD:{path}" for path in saved]), strict=True)
+        were_clean = {path for path, blob in committed if blob and not _differs(blob, last.digests.get(path))}
+        if _is_as_committed(root, checkout, entries, apart_from=were_clean):
+            checked_out |= restored  # nothing was put back: all that was uncommitted is discarded, as in a fresh clone
     from_git = checked_out | restored | _restored_before_a_save(root, saved, index, last)
     return Origins(*map(frozenset, (edited | (set(unsure) - restored), from_git, in_doubt, checked_out)))
 
@@ -125,7 +128,7 @@ def _index(root: str, paths: Collection[str]) -> dict[str, _Indexed]:
     }
 
 
-def _is_as_committed(root: str, checkout: Checkout, entries: Mapping[str, Entry]) -> bool:
+def _is_as_committed(root: str, checkout: Checkout, entries: Mapping[str, Entry], apart_from: Collection[str]) -> bool:
     """Whether HEAD's files in the folders that were read are all there, and those that were read are unchanged."""
     folders = {posixpath.dirname(path) or path for path, entry in entries.items() if isinstance(entry, File | Link)}
     places = sorted({*folders, *RULE_FOLDERS})
@@ -133,6 +136,8 @@ def _is_as_committed(root: str, checkout: Checkout, entries: Mapping[str, Entry]
         places = []
     listing = os.fsdecode(git_output(root, "--literal-pathspecs", "ls-tree", "-rz", "HEAD", "--", *places))
     for blob, path in re.findall(r"blob (\w+)\t([^\0]*)", listing):
+        if path in apart_from:
+            continue
         if (content := _content(entries.get(path))) is not None:
             if blob not in (_blob_id(form, checkout.head) for form in (content, content.replace(b"\r\n", b"\n"))):
                 return False
