@@ -73,7 +73,7 @@ def agent(tmp_path, monkeypatch):
 
 def test_the_agents_decisions_are_carried_out_and_can_be_undone(oversized, agent):
     chatty = f"A draft: {answer(ROOT)}\nBetter:\n```json\n{answer(ROOT, RULE | {'unsure': True}, SKILL)}\n```\nDone {{"
-    result = oversized.run("migrate", *agent.answering(chatty), "--json")
+    result = oversized.run("migrate", *agent.answering(chatty), "--json", "--max-lines", 60)
     assert '"src/**/*.py"' in oversized.read(".claude/rules/backend.md")
     assert skills_ref.read_properties(oversized / ".claude/skills/ship").description == SKILL["description"]
     assert [move["reason"] for move in result.json["moves"]] == [
@@ -171,7 +171,7 @@ def test_subsections_follow_their_parent_unless_listed_or_bound_to_stay(shop, ag
     shop.append("AGENTS.md", f"\n### Screens\n\n{filler('Screen', 110)}\n### Ours\n\nA pinned line.\n")
     shop.write(".rulekeep.toml", 'pinned = ["Ours"]\n')
     web = RULE | {"sections": [5], "name": "web", "paths": ["src/web"]}
-    shop.run("migrate", *agent.answering(answer(RULE, web)))
+    shop.run("migrate", *agent.answering(answer(RULE, web)), "--max-lines", 60)
     backend = shop.read(".claude/rules/backend.md")
     assert "About the code" in backend and "Money note 1 " in backend and "Screen note" not in backend
     assert "Screen note 1 " in shop.read(".claude/rules/web.md") and "A pinned line" in shop.read("AGENTS.md")
@@ -296,3 +296,10 @@ def test_the_tree_of_a_huge_repo_stays_small_and_shows_what_the_text_names():
     paths = sorted(f"packages/p{n % 2000}/src/m{n % 7}/file{n}.test.ts" for n in range(100_000))
     summary = summarise_tree(FileTree(paths), ["packages/p1777/src/m3"])
     assert len(summary) < 40_000 and "\npackages/p1777/src/m3/ " in summary and "100000 *.test.ts" in summary
+
+
+@pytest.mark.parametrize(("lines", "moves"), [(200, False), (60, True)])
+def test_a_move_that_it_is_unsure_of_is_made_only_if_the_budget_calls_for_it(oversized, agent, lines, moves):
+    oversized.run("migrate", *agent.answering(answer(ROOT, RULE | {"unsure": True}, SKILL)), "--max-lines", lines)
+    assert oversized.exists(".claude/rules/backend.md") == moves
+    assert oversized.exists(".claude/skills/ship")

@@ -321,3 +321,23 @@ def test_a_section_moved_back_returns_to_the_file_that_it_came_from(shop, origin
     shop.run("sync")
     assert "Page note 9 " in shop.read(origin) and "Page note" not in shop.read("AGENTS.md")
     assert "Error note 9 " in shop.read("AGENTS.md") and "rulekeep:from" not in shop.read(origin)
+
+
+@pytest.mark.parametrize(
+    ("heading", "text"),
+    [
+        ("Documentation", "- When logic changes, update `docs/errors.md` in the same change."),
+        ("Keep the tests up to date", "Read the ones in `tests/` first."),
+    ],
+)
+def test_a_duty_stays_though_its_heading_names_a_kind_of_file(shop, heading, text):
+    assert migrated(shop, heading, text) is None
+
+
+def test_the_labelled_pieces_of_one_section_share_a_file(shop):
+    names = ("api", "billing", "web")
+    pieces = "".join(f"**Code in `src/{name}/`:**\n\n{filler(name, 20)}\n" for name in names)
+    shop.append("AGENTS.md", f"\n## Reference\n\n{pieces}**Commits:**\n\n{filler('Commit', 160)}")
+    shop.write(".rulekeep.toml", 'pinned = ["Commits:"]\n')
+    moves = report(shop)["moves"]
+    assert len(moves) == 3 and len({move["destination"] for move in moves}) == 1

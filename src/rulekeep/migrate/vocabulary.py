@@ -72,6 +72,7 @@ STATES_SCOPE = re.compile(
 DUTY = re.compile(
     r"(?i)\b(?:every|each|any|all) (?:[\w-]++ ){0,2}(?:changes?|PRs?|pull requests?|features?|fix(?:es)?)\b"
     r"|\bin the same (?:pull request|PR|commit|change)\b|^\W*+change(?:log|sets?)\b"
+    r"|\bkeep\b[^.\n]{0,40}\b(?:in sync|up[- ]to[- ]date)\b"
 )
 # A heading or an opening sentence that says its section applies whatever the files.
 STATES_NO_LIMIT = re.compile(

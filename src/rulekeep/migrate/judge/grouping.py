@@ -99,7 +99,9 @@ def _host_for(guest: _Group, rules: list[_Group], is_crowded: bool) -> _Group | 
             return False
         if guest.files <= host.files and guest.tokens < OWN_RULE_TOKENS * (1 + 2 * is_crowded):
             return True
-        return overlap(host) >= SAME_SCOPE and len(without_covered(host.globs + guest.globs)) <= MOST_GLOBS
+        is_a_piece = is_kin(host) and guest.parts[0].kind == "label" and guest.tokens < 3 * OWN_RULE_TOKENS
+        is_alike = is_a_piece or overlap(host) >= SAME_SCOPE
+        return is_alike and len(without_covered(host.globs + guest.globs)) <= MOST_GLOBS
 
     return max(filter(can_take, rules), key=lambda host: (is_kin(host), overlap(host)), default=None)
 

@@ -76,6 +76,11 @@ class Assessment:
         return min(chance(self.log_odds), STATED if self.states_scope else TOPIC if self._is_a_manual else 1)
 
     @property
+    def least_risk(self) -> float:
+        """As a rule or as a skill."""
+        return min(self.risk, skill.risk) if (skill := self.as_skill()) else self.risk
+
+    @property
     def _is_a_manual(self) -> bool:
         return not self.part.size.fits(Budget()) and self.has_own_subject and not GENERAL.found_in(self.reading.heading)
 
@@ -115,8 +120,6 @@ class Assessment:
 
     @cached_property
     def globs(self) -> tuple[Glob, ...]:
-        # A duty arises with any change to the code, whichever file it is then carried out in.
-        is_duty = any(map(DUTY.search, (self.reading.heading, self.reading.opening))) and not self.stated_places
         doubt = 0 if self.states_scope or self._names_a_kind or self._is_a_manual else WIDENING * self.risk
         trust = BEYOND_STATED if self.states_scope else 1
         if self.states_scope and self.part.kind == "passage":
@@ -124,7 +127,7 @@ class Assessment:
         estimates = []
         for group, (governed, attention) in zip(self.survey.groups, self._governed, strict=True):
             is_stated = any(lies_in(group.zone, place) for place in self.stated_places)
-            floor = 1 if is_stated or (is_duty and group.type.role == "code") else doubt
+            floor = 1 if is_stated else doubt
             estimates.append(Estimate(floor + (1 - floor) * governed * trust, attention))
         return tuple(covering_globs(self.survey, estimates))
 
@@ -141,6 +144,14 @@ class Assessment:
         return is_named and bool(words) and all(any(word in terms.words for terms in kinds) for word in words)
 
     @property
+    def _is_a_duty(self) -> bool:
+        """It arises in other files than the ones in which it is carried out, and those are the ones that it names."""
+        reading = self.reading
+        if DUTY.search(reading.heading):
+            return not reading.in_heading
+        return bool(DUTY.search(reading.first_words)) and not self.stated_places
+
+    @property
     def _may_be_needed_first(self) -> bool:
         """Commands, workflow and overviews are needed before any file is open. A script is the surest sign."""
         shape = self.reading.shape
@@ -152,6 +163,8 @@ class Assessment:
         return self.model.chances_governed(self.survey)
 
     def _why_no_rule(self) -> str:
+        if self._is_a_duty:
+            return "it is a duty that comes with any change"
         if self.stated_places or self._names_a_kind:
             return ""
         tree = self.survey.tree
@@ -165,7 +178,7 @@ class Assessment:
             return "it is short, and any task may need it"
         if all(tree.is_file(glob.place) and tree.depth(glob.place) > 1 for glob in self.globs) and self.risk >= CLEAR:
             return "it names single files, and may apply beyond them"
-        if len(self.globs) > FEW_GLOBS and len(tree.covered(self.globs)) > NEARLY_ALL * len(tree.paths):
+        if len(self.globs) > 2 and len(tree.covered(self.globs)) > NEARLY_ALL * len(tree.paths):
             return "it may apply to nearly every file"
         return ""
 

@@ -65,6 +65,12 @@ class Reading:
         return self._text(first)[:_OPENING_LENGTH] if first and is_prose else ""
 
     @cached_property
+    def first_words(self) -> str:
+        """The opening, or else the first item of a list."""
+        first = next((block for block in self._body if block.kind == "item"), None)
+        return self.opening or (self._text(first)[:_OPENING_LENGTH] if first else "")
+
+    @cached_property
     def in_heading(self) -> list[Mention]:
         return self.finder.in_heading(self.part.heading[:_OPENING_LENGTH])
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from rulekeep.loading.imports import imported_paths, with_imports
 from rulekeep.migrate.decisions import Decision
 from rulekeep.migrate.judge.grouping import assign_files, file_keys
-from rulekeep.migrate.judge.judgement import CLEAR, SURE, Judge, Verdict
+from rulekeep.migrate.judge.judgement import CLEAR, SURE, TOO_RISKY, Judge, Verdict
 from rulekeep.migrate.workspace import Workspace, loaded_size
 from rulekeep.migrate.write.carry_out import carry_out, moved_blocks
 from rulekeep.migrate.write.earlier_moves import earlier_moves
@@ -49,13 +49,13 @@ def without_needless_risks(judge: Judge, decisions: Sequence[Decision], budget: 
     workspace, roomy = judge.workspace, _with_headroom(budget)
     moves = [decision for decision in decisions if decision.place != "root"]
     savings = {move: moved_blocks(move.part, move.globs, workspace).size(move.part.document) for move in moves}
-    risks = {move: judge.assess(move.part).risk + move.is_unsure for move in moves}
+    risks = {move: judge.assess(move.part).least_risk + move.is_unsure for move in moves}
     size = _size_after(decisions, workspace)
     for move in sorted(moves, key=risks.__getitem__, reverse=True):
         grown = Size(size.lines + savings[move].lines, size.tokens + savings[move].tokens)
         beside = [savings[other].tokens for other in moves if other.name == move.name and other is not move]
-        leaves_a_tiny_file = beside and sum(beside) < SMALLEST_FILE[move.place]
-        if risks[move] >= CLEAR and grown.fits(roomy) and not leaves_a_tiny_file:
+        tears_a_topic = beside and min(sum(beside), savings[move].tokens) < SMALLEST_FILE[move.place]
+        if risks[move] >= TOO_RISKY and grown.fits(roomy) and not tears_a_topic:
             moves.remove(move)
             size = grown
     return [
