@@ -141,7 +141,10 @@ class Place:
             # Once git has been at the file, deleting what had just arrived looks like `git restore`.
             if args[0] != "commit" or path in self.retyped:
                 self.ledger.doubt(set().union(*saves) & self.arrived[path])
-            self.ledger.doubt(self.restored[path])  # and the last trace of a restore before the save is gone
+            if path in self.retyped:  # and so does saving the file as it was committed
+                self.ledger.doubt(set().union(*saves) - self.ledger.alive)
+            if self.restored[path]:  # the last trace of a restore before the save is gone
+                self.ledger.doubt(self.restored[path] | (self.arrived[path] - set(facts_in(self.files.get(path, "")))))
         if args[0] == "commit":
             self.arrived.clear()
         done = subprocess.run(["git", *args], cwd=repo.root, capture_output=True)

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from rulekeep.disk.git.origins import committed_since, sighted_digests
-from rulekeep.model.entries import Entry, File
-from rulekeep.model.memory import Base, Memory
+from rulekeep.disk.git.run import read_objects
+from rulekeep.model.entries import Entry, File, digest
+from rulekeep.model.memory import Base, Memory, Shelf
 from rulekeep.model.snapshot import Checkout
 from rulekeep.model.tree import folder_of
 
@@ -20,6 +21,8 @@ def recalled(
         files = {key: _files_of(key, base, entries) for key, base in memory.bases.items() if base.earlier}
         committed = committed_since(root, checkout, last, set().union(*files.values()))
         settled = {key: replace(memory.bases[key], earlier=()) for key in files if files[key] & committed}
+        if shelf and _was_committed(root, shelf):
+            settled |= {key: replace(base, earlier=()) for key, base in shelf.bases.items()}
         return replace(memory, bases={**memory.bases, **settled}, shelf=None), frozenset()
     if not (last and shelf):
         return memory, frozenset()
@@ -28,6 +31,12 @@ def recalled(
     if all_changed and any(now.get(path, "") == seen for path, seen in shelf.digests.items()):
         return replace(memory, bases={**memory.bases, **shelf.bases}, shelf=None), frozenset(shelf.digests)
     return memory, frozenset()
+
+
+def _was_committed(root: str, shelf: Shelf) -> bool:
+    """Whether HEAD has the files as they were before the stash."""
+    blobs = read_objects(root, [f"HEAD:{path}" for path in shelf.digests])
+    return [digest(None if blob is None else File(blob)) for blob in blobs] == list(shelf.digests.values())
 
 
 def _files_of(key: str, base: Base, entries: Mapping[str, Entry]) -> set[str]:
