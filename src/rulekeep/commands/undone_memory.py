@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from rulekeep.disk.git.head import read_head
+from rulekeep.disk.git.origins import is_staged
 from rulekeep.disk.read import read_repo
 from rulekeep.model.entries import File, digest
 from rulekeep.model.index import without_index
@@ -59,9 +60,14 @@ def _up_to_head(memory: Memory, root: str) -> Memory:
     if not (last and last.head) or (last.head, last.reflog_size) == (checkout.head, checkout.reflog_size):
         return memory
     found = read_repo(root, memory).snapshot
-    # Without its commit, a deletion that was committed would look like the work of `git clean`.
-    deleted = {path for path in found.edited - found.checkout.tracked - found.in_doubt if not found.entry(path)}
-    digests = {path: seen for path, seen in last.digests.items() if path not in deleted}
+    # Without its commit, an edit would look like the work of `git restore`, and a deletion like that of `git clean`.
+    edits = {path: found.entry(path) for path in found.edited - found.in_doubt}
+    committed = {
+        path: digest(entry)
+        for path, entry in edits.items()
+        if (is_staged(root, path, entry) if entry else path not in found.checkout.tracked)
+    }
+    digests = {path: seen for path, seen in {**last.digests, **committed}.items() if seen}
     sighting = replace(last, digests=digests, head=checkout.head, reflog_size=checkout.reflog_size)
     return replace(found.after(distrust_replaced(found)).memory, sighting=sighting)
 

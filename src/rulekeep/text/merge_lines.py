@@ -114,9 +114,10 @@ def line_edits(base: list[str], side: list[str]) -> LineEdits:
         for old_at, new_at in [*_edited_lines(base, hunk), (hunk.end, len(hunk.lines))]:
             # Unlike lines pair up by position, so that two rewrites of one line still clash.
             fresh = list(hunk.lines[new_done:new_at])
+            paired = min(old_at - old_done, _length_in_block(fresh, first_words(base[old_done:old_at])))
             for offset, at in enumerate(range(old_done, old_at)):
-                edits.changed[at] = fresh[offset] if offset < len(fresh) else None
-            if rest := fresh[old_at - old_done :]:
+                edits.changed[at] = fresh[offset] if offset < paired else None
+            if rest := fresh[paired:]:
                 edits.inserted[old_at] = rest
             if old_at < hunk.end:
                 edits.changed[old_at] = hunk.lines[new_at]
@@ -145,6 +146,14 @@ def _edited_lines(base: list[str], hunk: Hunk) -> list[tuple[int, int]]:
 def _ends_block(above: Sequence[str], line: str) -> bool:
     """Whether one of these lines ends the block in which `line` stands. A line in another block is no edit of it."""
     return any(other.strip() and _indent(other) < _indent(line) for other in above)
+
+
+def _length_in_block(lines: list[str], line: str) -> int:
+    """How many of the lines come before the block in which `line` stands ends."""
+    end = next((at for at, other in enumerate(lines) if _ends_block([other], line)), None)
+    while end and not lines[end - 1].strip():
+        end -= 1
+    return len(lines) if end is None else end
 
 
 def _is_relaid(old: str, new: str | None) -> bool:
@@ -273,13 +282,7 @@ def _both_additions(ours: list[str], theirs: list[str], said_already: set[str]) 
 def _both_in_code(ours: list[str], theirs: list[str], above: str) -> list[str]:
     """What continues the block above comes before either side's new block, of which it would become a part."""
 
-    def continued(lines: list[str]) -> int:
-        end = next((at for at, line in enumerate(lines) if line.strip() and _indent(line) < _indent(above)), len(lines))
-        while end and not lines[end - 1].strip():
-            end -= 1
-        return end
-
-    mine, other = continued(ours), continued(theirs)
+    mine, other = _length_in_block(ours, above), _length_in_block(theirs, above)
     return [*ours[:mine], *theirs[:other], *ours[mine:], *theirs[other:]]
 
 

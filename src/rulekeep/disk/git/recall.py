@@ -21,16 +21,23 @@ def recalled(
         files = {key: _files_of(key, base, entries) for key, base in memory.bases.items() if base.earlier}
         committed = committed_since(root, checkout, last, set().union(*files.values()))
         settled = {key: replace(memory.bases[key], earlier=()) for key in files if files[key] & committed}
+        bases = {**memory.bases, **settled}
         if shelf and _was_committed(root, shelf):
-            settled |= {key: replace(base, earlier=()) for key, base in shelf.bases.items()}
-        return replace(memory, bases={**memory.bases, **settled}, shelf=None), frozenset()
+            bases = {key: replace(base, earlier=()) for key, base in _unshelved(bases, shelf).items()}
+        return replace(memory, bases=bases, shelf=None), frozenset()
     if not (last and shelf):
         return memory, frozenset()
     now = sighted_digests(entries)
     all_changed = all(now.get(path) != last.digests.get(path) for path in shelf.digests)
     if all_changed and any(now.get(path, "") == seen for path, seen in shelf.digests.items()):
-        return replace(memory, bases={**memory.bases, **shelf.bases}, shelf=None), frozenset(shelf.digests)
+        return replace(memory, bases=_unshelved(memory.bases, shelf), shelf=None), frozenset(shelf.digests)
     return memory, frozenset()
+
+
+def _unshelved(bases: Mapping[str, Base], shelf: Shelf) -> dict[str, Base]:
+    """A pair that was found while the files were away says nothing of them."""
+    others = {key: base for key, base in bases.items() if shelf.digests.keys().isdisjoint((key, base.partner))}
+    return {**others, **shelf.bases}
 
 
 def _was_committed(root: str, shelf: Shelf) -> bool:
