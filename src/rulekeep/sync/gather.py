@@ -22,7 +22,7 @@ from rulekeep.sync.moved import forward_edits, moved_lines
 from rulekeep.sync.options import SyncOptions
 from rulekeep.sync.stubs import MARK, split_client_sections, split_stub
 from rulekeep.text.diff import similarity
-from rulekeep.text.lines import are_different_documents, join_lines, line_keys, split_lines, without_headings
+from rulekeep.text.lines import are_different_documents, join_lines, line_key, line_keys, split_lines, without_headings
 from rulekeep.text.links import rebase
 from rulekeep.text.union import union
 
@@ -106,7 +106,9 @@ class Gathering:
         moved = moved_lines(self.snapshot, self.group.folder)
         if base and spread:
             # Each save of the stub replaces the one before, so that what is taken back or half typed leaves no trace.
-            before = base.source_before
+            # A line that the source has lost since, and that the stub has gained, is news all the same.
+            news = line_keys(without_headings(added)) - line_keys(spread) - line_keys(self.text)
+            before = join_lines(line for line in split_lines(base.source_before) if line_key(line) not in news)
             if added != spread:
                 old, new = (union(before, text, moved, titled=False).text for text in (spread, added))
                 self._merge(mirror.path, old, new, mirror.real)
