@@ -144,6 +144,7 @@ def _discard_some(place, *command):
     known = {fact.section for fact in held(before)}
     put_back = {fact for path in place.files.keys() - before.keys() for fact in facts_in(place.files[path])}
     ledger.loose |= returned
+    ledger.doubt(appeared(place.files, before) & place.unspread)  # an undo left it in a rule whose twin is deleted
     place.unspread |= returned
     place.without_base |= appeared(place.files, before)
     ledger.doubt(held(place.files) - ledger.alive)  # a deletion that had yet to spread may be what was discarded

@@ -39,8 +39,8 @@ def merge_lines(
     if ours == base:
         return theirs, []
     mine, other = line_edits(base, ours), line_edits(base, theirs)
-    for edits in (mine, other) if is_code else ():
-        _take_rewritten_blocks_as_new(base, edits)
+    for edits, others in ((mine, other), (other, mine)) if is_code else ():
+        _take_rewritten_blocks_as_new(base, edits, others)
     blocks = [*(() if is_code else _fenced_blocks(base)), *_indented_blocks(base)]
     blocks += () if is_code else _continued_blocks(base, mine, other)
     clashes = list(_edits_in_deleted_blocks(base, mine, other, blocks, ours_win))
@@ -222,17 +222,19 @@ def _by_depth(lines: list[str]) -> dict[int, list[str]]:
     return runs
 
 
-def _take_rewritten_blocks_as_new(base: list[str], edits: LineEdits) -> None:
-    """A function of which no line is left was deleted, whatever stands in its place."""
+def _take_rewritten_blocks_as_new(base: list[str], edits: LineEdits, others: LineEdits) -> None:
+    """A function was deleted if no line of it is left, or if one that the other side added too stands in its place."""
     for span in _indented_blocks(base):
-        if all(at in edits.changed for at in span if base[at].strip()):
+        is_theirs_too = edits.changed.get(span.start) in others.inserted.get(span.start, ())
+        if is_theirs_too or all(at in edits.changed for at in span if base[at].strip()):
             new: list[str] = []
             for at in span:
                 line = edits.changed.get(at, base[at])
                 new += [*edits.inserted.pop(at, ()), *([] if line is None else [line])]
                 edits.changed[at] = None
             if new:
-                edits.inserted[span.stop] = [*new, *edits.inserted.get(span.stop, ())]
+                place = span.start if is_theirs_too else span.stop
+                edits.inserted[place] = [*new, *edits.inserted.get(place, ())]
 
 
 def _edits_in_deleted_blocks(
