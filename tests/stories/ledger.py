@@ -67,7 +67,9 @@ class Ledger:
     def merged(self, other, base):
         alive = (self.alive & other.alive) | ((self.alive | other.alive) - base.alive - base.unsure)
         loose, agreed = self.loose | other.loose, self.agreed & other.agreed
-        return Ledger(alive, set(), loose, agreed, self.own_stub or other.own_stub)
+        # One side put it back while the other committed the spreading of its deletion.
+        disputed = (alive - (self.alive & other.alive)) & {fact for _, fact in base.agreed}
+        return Ledger(alive - disputed, disputed, loose, agreed, self.own_stub or other.own_stub)
 
     def check_nothing_lost(self, before, after):
         present = held(after)

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from rulekeep.text.diff import SAME_LINE_EDITED, similarity
 from rulekeep.text.lines import join_lines, says_something, scan_fences, split_lines
 from rulekeep.text.merge_lines import Clash, first_words, merge_lines
 from rulekeep.text.places import Passage, joined_passages, passages, without_layout
@@ -98,7 +99,8 @@ def _follow_moved_lines(base: _Passages, mine: _Passages, other: _Passages, ours
                 continue  # it did not move: its place has other words, and the old ones were written elsewhere
             if any(line in _said(passage.body) for passage in editor.values()):
                 continue
-            if home in mover and (reworded := _rewording(line, base[home], editor.get(home))):
+            reworded = _rewording(line, base[home], editor.get(home)) if home in mover else None
+            if reworded and similarity(line, without_layout(reworded)) >= SAME_LINE_EDITED:
                 _replace_line(mover, target, line, [reworded])
                 _replace_line(editor, home, without_layout(reworded), [])
                 continue
