@@ -81,6 +81,11 @@ class Section:
 
 def parse_blocks(text: str) -> list[Block]:
     """The top-level blocks in order. Every line that is not blank lies in exactly one."""
+    return list(_top_blocks(text))
+
+
+@lru_cache(maxsize=32)  # a migration reads each file that it writes several times
+def _top_blocks(text: str) -> tuple[Block, ...]:
     lines = split_lines(text)
     header_end = len(split_lines(split_header(text).header))
     opaque = [Block("header", 0, header_end)] if header_end else []
@@ -89,7 +94,7 @@ def parse_blocks(text: str) -> list[Block]:
     visible = [*lines, ""]
     for block in opaque:
         visible[block.start : block.end] = ["<!-- -->"] + [""] * (block.end - block.start - 1)
-    return list(_covering(lines, {block.start: block for block in (*_by_sections(visible), *opaque)}))
+    return tuple(_covering(lines, {block.start: block for block in (*_by_sections(visible), *opaque)}))
 
 
 def _by_sections(lines: list[str]) -> Iterator[Block]:
@@ -194,5 +199,5 @@ def _covering(lines: list[str], starts: dict[int, Block]) -> Iterator[Block]:
         end = min(block.end, len(lines))
         while end > at + 1 and not lines[end - 1].strip():
             end -= 1
-        yield Block(block.kind, at, end, block.level, block.title)
+        yield block if end == block.end else Block(block.kind, at, end, block.level, block.title)
         at = end
