@@ -47,6 +47,7 @@ class _Mirroring:
     options: SyncOptions
     plans: list[Plan] = field(default_factory=list)
     withheld: dict[tuple[str, str], list[str]] = field(default_factory=lambda: defaultdict(list))
+    _hubs: tuple[Pairing | None, dict[str, Place]] = field(default_factory=lambda: (None, {}))  # by version
 
     def mirror(self, places: list[Place], target: Home) -> None:
         """What is always on comes last: the others lengthen the index, which counts against the budget."""
@@ -112,9 +113,10 @@ class _Mirroring:
     def _twin_in_hub(self, place: Place) -> Place | None:
         """As after git took back a rename, and left the untracked mirror with the new name."""
         found = self.found
-        own = found.kind.read(found.snapshot, place)
-        hubs = (hub for hub in found.places(found.hub).values() if found.text(hub) == found.text(place))
-        return next((hub for hub in hubs if found.kind.read(found.snapshot, hub).id == own.id), None)
+        if self._hubs[0] is not found:
+            hubs = reversed(found.places(found.hub).values())
+            self._hubs = found, {found.kind.read(found.snapshot, hub).id: hub for hub in hubs}
+        return self._hubs[1].get(found.kind.read(found.snapshot, place).id)
 
     def _only_repeats_source(self, text: str) -> bool:
         source = self.found.snapshot.text(self.found.source) or ""
