@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from rulekeep.model.entries import File, Link
 from rulekeep.model.snapshot import Revision
-from rulekeep.text.diff import SAME_LINE_EDITED, hunks, similarity
+from rulekeep.text.diff import SAME_LINE_EDITED, Hunk, hunks, similarity
 from rulekeep.text.lines import join_lines, line_key, says_something, split_lines
 
 
@@ -39,10 +39,18 @@ def with_shared_changes(agreed: str, since: Sequence[tuple[str, str]]) -> str:
     found = lines = split_lines(agreed)
     for pair in reversed(since):
         ours, theirs = (hunks(lines, split_lines(text)) for text in pair)
-        for hunk in reversed(ours):
-            if hunk in theirs:
-                lines = [*lines[: hunk.start], *hunk.lines, *lines[hunk.end :]]
+        shared = [hunk for hunk in ours if hunk in theirs]
+        # Of a move, both halves or the line would stand twice, and each copy could then seem to have deleted one.
+        arrived = {line for hunk in shared for line in hunk.lines if says_something(line)}
+        left = _replaced(ours) & _replaced(theirs) - _replaced(shared)
+        moves = (Hunk(at, at + 1, ()) for at in left if lines[at] in arrived)
+        for hunk in sorted([*shared, *moves], key=lambda hunk: hunk[:2], reverse=True):
+            lines = [*lines[: hunk.start], *hunk.lines, *lines[hunk.end :]]
     return agreed if lines is found else join_lines(lines)
+
+
+def _replaced(changes: Sequence[Hunk]) -> set[int]:
+    return {at for hunk in changes for at in range(hunk.start, hunk.end)}
 
 
 def with_seen_changes(old: str, newer: str, saved: str) -> str:
