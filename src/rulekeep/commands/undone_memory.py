@@ -6,6 +6,7 @@ from dataclasses import replace
 from rulekeep.disk.git.head import read_head
 from rulekeep.disk.git.origins import is_staged
 from rulekeep.disk.read import read_repo
+from rulekeep.errors import Refusal
 from rulekeep.model.entries import File, digest
 from rulekeep.model.index import without_index
 from rulekeep.model.memory import EARLIER_VERSIONS, Base, Memory
@@ -78,8 +79,19 @@ def _with_history_rewound(memory: Memory, root: str, entry: JournalEntry) -> Mem
     if head is None or head == read_head(root).head:
         return memory
     of_pairs = (base for base in entry.bases if not (base.after and base.after.form == "source"))
-    synced = (base.path for base in of_pairs if base.root == root)
+    synced = [base.path for base in of_pairs if base.root == root]
+    _refuse_after_a_restore(root, synced, entry)
     return replace(memory, history_ends={**memory.history_ends, **dict.fromkeys(synced, head)})
+
+
+def _refuse_after_a_restore(root: str, paths: Sequence[str], entry: JournalEntry) -> None:
+    """The next run could not tell that it came before the undo, and would spread the undo as an edit."""
+    memory = load_memory(root)
+    if not (memory.sighting and memory.sighting.head == read_head(root).head):
+        return
+    if restored := sorted(read_repo(root, memory).snapshot.from_git.intersection(paths)):
+        cause = f"was restored by git since the last run, so undoing `{entry.summary.command}` could pass for an edit"
+        raise Refusal(restored[0], cause, f"Run `rulekeep sync`, then `rulekeep undo {entry.summary.id}`.")
 
 
 def _left_alone(memory: Memory, root: str, changes: Sequence[Change]) -> Memory:
